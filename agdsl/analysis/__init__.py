@@ -1,0 +1,1 @@
+"""Facts about a grammar, found without running its code."""

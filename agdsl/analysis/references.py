@@ -1,0 +1,86 @@
+"""What each `<ref>.attr` means, and when it makes an element be derived."""
+
+import ast
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from agdsl import ir
+
+SELF = -1  # the node being derived; its elements count from 0
+
+# "link" is the left side of `<-` and "share" its right; "append" is the first argument of appendSymbol.
+Access = Literal["read", "write", "link", "share", "append"]
+
+
+class Use(NamedTuple):
+    ref: ir.Ref
+    access: Access
+
+
+def uses(node: ast.AST) -> Iterator[Use]:
+    """The attribute uses in a piece of code, in the order that Python meets them."""
+    pending = [node]
+    while pending:
+        match pending.pop():
+            case ir.Ref() as ref:
+                yield Use(ref, "read" if isinstance(ref.ctx, ast.Load) else "write")
+            case ir.Link(target, origin):
+                yield Use(origin, "share")
+                yield Use(target, "link")
+            case ast.AugAssign(target=ir.Ref() as ref, value=value):
+                yield Use(ref, "read")
+                pending += [ref, value]
+            case ast.Assign(targets=targets, value=value):
+                pending += [*reversed(targets), value]
+            case ast.Call(func=ast.Name("appendSymbol"), args=[ir.Ref() as ref, value]):
+                yield from uses(value)
+                yield Use(ref, "append")
+            case other:
+                pending += reversed(list(ast.iter_child_nodes(other)))
+
+
+def meanings(ref: str, symbol: str, alternative: ir.Alternative, before: int | None = None) -> list[int]:
+    """All that `<ref>` could mean in an alternative of the rule `symbol`. A sound grammar has exactly one.
+
+    `before` is for an ARG, which sees only the elements before that position: 0 in `when` and `weight`.
+    There, the rule's own symbol is always the node being derived.
+    """
+    own = [SELF] if ref == symbol else []
+    if own and before is not None:
+        return own
+    return own + [at for at, element in enumerate(alternative.elements[:before]) if name_of(element) == ref]
+
+
+def name_of(element: ir.Element) -> str | None:
+    """The `ref` that an element answers to."""
+    if element.label:
+        return element.label
+    if isinstance(element, ir.Repeat):
+        return name_of(element.item)
+    return element.name if isinstance(element, ir.Symbol) else None
+
+
+def schedule(symbol: str, alternative: ir.Alternative) -> Iterator[tuple[ast.stmt, int]]:
+    """Each top-level statement of the first block, with how many elements are derived before it runs."""
+    derived = 0
+    for statement in alternative.block.body if alternative.block else ():
+        for use in uses(statement):
+            if use.access == "read":
+                derived = max([derived, *(at + 1 for at in meanings(use.ref.ref, symbol, alternative))])
+        yield statement, derived
+
+
+def local_names(alternative: ir.Alternative) -> set[str]:
+    """The Python names that an alternative's code binds, in any scope."""
+    names: set[str | None] = set()
+    for node in (node for piece in ir.code(alternative) for node in ast.walk(piece)):
+        match node:
+            case ast.Name(id=name, ctx=ast.Store() | ast.Del()) | ast.arg(arg=name):
+                names.add(name)
+            case ast.alias():
+                names.add(node.asname or node.name.partition(".")[0])
+            case ast.FunctionDef() | ast.ClassDef() | ast.ExceptHandler() | ast.MatchAs() | ast.MatchStar():
+                names.add(node.name)
+            case ast.MatchMapping():
+                names.add(node.rest)
+    return {name for name in names if name}

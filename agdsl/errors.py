@@ -1,0 +1,81 @@
+"""The exceptions that agdsl raises, and the record of a finding in a grammar."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from attrs import frozen
+
+from agdsl.ir import Span
+
+Severity = Literal["error", "warning", "note"]
+
+
+@frozen
+class Diagnostic:
+    """One finding: where it is, its cause, and what to write instead."""
+
+    code: str
+    severity: Severity
+    message: str
+    span: Span
+    path: str = ""
+    help: str = ""
+
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+    @property
+    def column(self) -> int:
+        return self.span.column
+
+    def __str__(self) -> str:
+        head = f"{self.path}:{self.line}:{self.column}: {self.severity}[{self.code}]: {self.message}"
+        return f"{head}\n  help: {self.help}" if self.help else head
+
+
+class Error(Exception):
+    """The base of every error that agdsl raises."""
+
+
+class UsageError(Error, ValueError):
+    """An argument or a call that makes no sense."""
+
+
+class GrammarError(Error):
+    """A grammar that cannot be loaded. `diagnostics` holds all that is wrong with it."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
+        self.diagnostics = list(diagnostics)
+        super().__init__(self.diagnostics)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
+
+
+class BlockError(Error):
+    """A grammar's own Python raised. The original exception is the cause."""
+
+    path: str = ""
+    line: int = 0
+    genome: list[int] | None = None  # maps to the same failure
+
+
+class SampleError(Error):
+    """No valid derivation was found."""
+
+
+class FitnessError(Error):
+    """A fitness function raised, or returned something that is not a score."""
+
+
+class DataError(Error, ValueError):
+    """A table or a formula that cannot be used."""
+
+
+class MissingExtraError(Error, ImportError):
+    """A feature needs an optional dependency."""
+
+
+def missing_extra(feature: str, extra: str) -> MissingExtraError:
+    return MissingExtraError(f"{feature} needs the '{extra}' extra: pip install 'agdsl[{extra}]'")

@@ -1,0 +1,220 @@
+"""What a grammar file says, as frozen records. Every reader produces these and every later stage reads them.
+
+Spans take no part in comparisons, so two records are equal when they say the same thing.
+"""
+
+import ast
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+
+@frozen(order=True)
+class Span:
+    """Lines and columns count characters from 1. The end is exclusive."""
+
+    line: int = 1
+    column: int = 1
+    end_line: int = 1
+    end_column: int = 1
+
+
+class Ref(ast.expr):
+    """`<ref>.attr` in Python code."""
+
+    _fields = __match_args__ = ("ref", "attr", "ctx")  # type: ignore[assignment,misc]
+    ref: str
+    attr: str
+    ctx: ast.expr_context
+
+
+class Link(ast.stmt):
+    """`<a>.x <- <b>.y`. Both sides have the context `Store`, since neither is read."""
+
+    _fields = __match_args__ = ("target", "origin")  # type: ignore[assignment,misc]
+    target: Ref
+    origin: Ref
+
+
+class Require(ast.stmt):
+    """`require EXPR`."""
+
+    _fields = __match_args__ = ("test",)  # type: ignore[assignment,misc]
+    test: ast.expr
+
+
+@frozen
+class Located:
+    span: Span = field(default=Span(), kw_only=True, eq=False, repr=False)
+
+
+# Positions in the two trees below are those of the grammar file, in the units of `ast` (columns are UTF-8
+# bytes from 0), so that tracebacks point into it. The trees are shared and never changed.
+
+
+@frozen
+class Expression(Located):
+    source: str
+    tree: ast.expr = field(eq=False, repr=False)
+
+    @property
+    def literal(self) -> Any:
+        """The value where it is written out as a Python literal, else None."""
+        try:
+            return ast.literal_eval(self.tree)
+        except (ValueError, TypeError):
+            return None
+
+
+@frozen
+class Block(Located):
+    source: str  # dedented, without the braces
+    body: tuple[ast.stmt, ...] = field(eq=False, repr=False)
+
+
+@frozen
+class Element(Located):
+    label: str | None = field(default=None, kw_only=True)  # `x=<a>*` labels the Repeat, not the Symbol
+
+
+@frozen
+class Symbol(Element):
+    name: str
+
+
+@frozen
+class Text(Element):
+    value: str
+
+
+@frozen
+class Computed(Element):
+    """An f-string."""
+
+    code: Expression
+
+
+@frozen
+class Range(Element):
+    """Integers, characters or reals, by the values of its ends."""
+
+    low: Expression
+    high: Expression
+
+
+@frozen
+class From(Element):
+    items: Expression
+
+
+@frozen
+class Group(Element):
+    alternatives: tuple["Alternative", ...]
+
+
+@frozen
+class Repeat(Element):
+    item: Element
+    operator: Literal["?", "*", "+", "~"]
+    low: Expression | None = None  # only with `~`
+    high: Expression | None = None  # None for a fixed count
+    separator: str = ""
+
+
+@frozen
+class Alternative(Located):
+    elements: tuple[Element, ...]
+    when: Expression | None = None
+    weight: Expression | None = None
+    block: Block | None = None
+    after: Block | None = None
+
+
+@frozen
+class Rule(Located):
+    """Its span is that of the symbol before `::=`."""
+
+    name: str
+    alternatives: tuple[Alternative, ...]
+
+
+@frozen
+class Declaration(Located):
+    """Its span is that of the name."""
+
+    kind: Literal["param", "shared", "inherited", "synthesized", "option"]
+    name: str
+    value: Expression | None = None
+
+
+@frozen
+class TreeNode(Located):
+    """A node of an elementary tree. Without children it is the foot or a slot."""
+
+    symbol: str
+    children: tuple["TreeNode | Element", ...] | None = None
+    foot: bool = False
+    adjoinable: bool = True
+
+
+@frozen
+class Tree(Located):
+    """Its span is that of the name."""
+
+    kind: Literal["initial", "auxiliary"]
+    name: str
+    root: TreeNode
+
+
+OPTION_DEFAULTS: dict[str, Any] = {"unit_codons": False, "retries": 10, "max_steps": 100_000, "ignore": None}
+
+
+@frozen
+class Grammar:
+    rules: tuple[Rule, ...] = ()
+    declarations: tuple[Declaration, ...] = ()
+    python: tuple[Block, ...] = ()
+    trees: tuple[Tree, ...] = ()
+    start: str = field(default="", kw_only=True)  # the first rule's symbol, or else the first initial tree's
+    path: str = field(default="<grammar>", kw_only=True, eq=False)
+    source: str = field(default="", kw_only=True, eq=False, repr=False)  # no BOM; lines end in "\n"
+
+    def declared(self, kind: str) -> dict[str, Declaration]:
+        return {each.name: each for each in self.declarations if each.kind == kind}
+
+    def option(self, name: str) -> Any:
+        given = self.declared("option").get(name)
+        return given.value.literal if given and given.value else OPTION_DEFAULTS[name]
+
+
+def walk(elements: Iterable[Element]) -> Iterator[Element]:
+    """The elements in written order, each followed by those inside it."""
+    for element in elements:
+        yield element
+        if isinstance(element, Repeat):
+            yield from walk([element.item])
+        elif isinstance(element, Group):
+            for alternative in element.alternatives:
+                yield from walk(alternative.elements)
+
+
+def arguments(element: Element) -> list[Expression]:
+    """The ARGs that are evaluated when this element itself is reached."""
+    match element:
+        case Range(low, high) | Repeat(low=low, high=high):
+            return [end for end in (low, high) if end]
+        case From(items):
+            return [items]
+    return []
+
+
+def code(alternative: Alternative) -> Iterator[ast.AST]:
+    """Every piece of Python in an alternative."""
+    yield from (guard.tree for guard in (alternative.when, alternative.weight) if guard)
+    for element in walk(alternative.elements):
+        yield from (argument.tree for argument in arguments(element))
+        if isinstance(element, Computed):
+            yield element.code.tree
+    for block in (alternative.block, alternative.after):
+        yield from block.body if block else ()
