@@ -23,7 +23,7 @@ class Span:
 class Ref(ast.expr):
     """`<ref>.attr` in Python code."""
 
-    _fields = __match_args__ = ("ref", "attr", "ctx")  # type: ignore[assignment,misc]
+    _fields = __match_args__ = ("ref", "attr", "ctx")
     ref: str
     attr: str
     ctx: ast.expr_context
@@ -32,7 +32,7 @@ class Ref(ast.expr):
 class Link(ast.stmt):
     """`<a>.x <- <b>.y`. Both sides have the context `Store`, since neither is read."""
 
-    _fields = __match_args__ = ("target", "origin")  # type: ignore[assignment,misc]
+    _fields = __match_args__ = ("target", "origin")
     target: Ref
     origin: Ref
 
@@ -40,7 +40,7 @@ class Link(ast.stmt):
 class Require(ast.stmt):
     """`require EXPR`."""
 
-    _fields = __match_args__ = ("test",)  # type: ignore[assignment,misc]
+    _fields = __match_args__ = ("test",)
     test: ast.expr
 
 
