@@ -1,0 +1,196 @@
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from agdsl.errors import DataError
+from agdsl.regression.table import read_columns, read_table
+
+VALUES = [[1.5, -2.0, 1234.5], [2.25, 3.0, 0.5]]
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tables") / "data.csv"
+
+    def save(text):
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    return save
+
+
+def values(table):
+    return np.column_stack([table.X, table.y]).tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b,y\n1.5,-2,1234.5\n2.25,3,.5",
+        "\ufeffa,b,y\r\n1.5,-2,1234.5\r\n2.25,3,0.5\r\n",
+        "a,b,y\r1.5,-2,1234.5\r2.25,3,0.5\r",
+        "a;b;y\n1,5;-2;1234,5\n2,25;3;0,5\n",
+        "a;b;y\n1,5;−2;1.234,5\n2,25;+3;5e-1\n",
+        "a;b;y\n1.5;-2;1'234.5\n2.25;3;5D-1\n",
+        "a\tb\ty\n1,5\t-2\t1 234,5\n2,25\t3\t0,5\n",
+        "  a     b   y\n  1.5  -2   1234.5\n 2.25 \t 3   0.5  \n",
+        "a b y\n1,5 -2 1234,5\n2,25 3 0,5\n",
+        "a | b | y\n1.5 | -2 | 1234.5\n2.25 | 3 | 0.5\n",
+        'a, b, y\n1.5, -2, "1,234.5"\n2.25, 3, 0.5\n',
+        '"a","b","y"\n"1,5","-2","1234,5"\n"2,25","3","0,5"\n',
+        "# a b y\n1.5 -2 1234.5\n2.25 3 0.5\n",
+        "#a,b,y\n1.5,-2,1234.5\n2.25,3,0.5\n",
+        "# a,b,y\n1.5 -2 1234.5\n2.25 3 0.5\n",
+        "a,b,y,,\n\n1.5,-2,1234.5,,\n,,,,\n2.25,3,0.5,,\n\n\n",
+    ],
+)
+def test_ways_of_saving_one_table(saved, text):
+    table = read_table(saved(text))
+    assert (table.names, table.target, values(table), table.notes) == (["a", "b"], "y", VALUES, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("Run 3, May 2020\n\na,b,y\n1.5,-2,1234.5\n2.25,3,0.5\n", "line 1 is text"),
+        ("Results;;\nYear;2020;\na;b;y\n1,5;-2;1234,5\n2,25;3;0,5\n", "lines 1, 2 are text"),
+        ("My own results\na b y\n1.5 -2 1234.5\n2.25 3 0.5\n", "line 1 is text"),
+        ("# made by hand\n# a b y\n1.5 -2 1234.5\n2.25 3 0.5\n", "line 1 is text"),
+        ("a b y\n# made by hand\n1.5 -2 1234.5\n2.25 3 0.5\n", "line 2 is text"),
+        ("a,b,y\nkg,m/s,[EUR]\n1.5,-2,1234.5\n2.25,3,0.5\n", "line 2 is text"),
+        ("a,b,y\n1.5,-2,1234.5\n#9,9,9\n2.25,3,0.5\nSource: the lab\n", "lines 3, 5 are text"),
+        (",a,b,y\n0,1.5,-2,1234.5\n1,2.25,3,0.5\n", "column 1 numbers the rows"),
+        ('"a" "b" "y"\n"1" 1.5 -2 1234.5\n"2" 2.25 3 0.5\n', "column 1 numbers the rows"),
+        ("id\ta\tb\ty\nApollo 11\t1.5\t-2\t1234.5\nApollo 12\t2.25\t3\t0.5\n", "('id') holds text"),
+        ("day,a,b,y\n2020-01-05,1.5,-2,1234.5\n2020-01-06,2.25,3,0.5\n", "('day') holds text"),
+        ('a,b,y,remark\n1.5,-2,1234.5,"two\nlines"\n2.25,3,0.5,\n', "('remark') holds text"),
+        ("a,b,y,remark\n1.5,-2,1234.5,odd\n2.25,3,0.5\n", "('remark') holds text"),
+    ],
+)
+def test_what_is_left_out_is_named(saved, text, note):
+    table = read_table(saved(text))
+    assert (table.names, table.target, values(table)) == (["a", "b"], "y", VALUES)
+    assert len(table.notes) == 1
+    assert note in table.notes[0]
+
+
+@pytest.mark.parametrize("title", ["", "Results\n", "# a note\n"])
+@pytest.mark.parametrize("rows", ["1.5,-2,1234.5\n2.25,3,0.5", "1,5;-2;1234,5\n2,25;3;0,5"])
+def test_no_header(saved, title, rows):
+    table = read_table(saved(title + rows))
+    assert (table.names, table.target, values(table)) == (["x1", "x2"], "x3", VALUES)
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", "  ", " "])
+def test_awkward_names(saved, separator):
+    rows = [["lambda", "2020", "mass (kg)"], *VALUES]
+    table = read_table(saved("\n".join(separator.join(map(str, row)) for row in rows)))
+    assert (table.columns, values(table)) == (rows[0], VALUES)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,y\n1,2\n3,\n5,6", "row 3, column 2 ('y'): the cell is empty"),
+        ("a,y\n1,2\n3\n5,6", "row 3, column 2 ('y'): the cell is empty"),
+        ("a,y\n1,abc\n3,4\n5,6", "row 2, column 2 ('y'): 'abc' is not a number"),
+        ("a,y\n1,2\n3,4\nabc,def", "row 4, column 1 ('a'): 'abc' is not a number"),
+        ("a,y\nNA,NA\n3,4\n5,6", "row 2, column 1 ('a'): 'NA' is not a finite number"),
+        ("a,y\n1,2\n#N/A,4\n5,6", "row 3, column 1 ('a'): '#N/A' is not a finite"),
+        ("a,y\n1,2\n3,inf", "row 3, column 2 ('y'): 'inf' is not a finite"),
+        ("a,y\n1,2\n3,1e999", "'1e999' is too large"),
+        ("a,y\n1,2\n2020_01,4", "'2020_01' is not a number"),
+        ("1,NA\n3,4\n5,6", "row 1, column 2: 'NA'"),
+        ("1,\n3,4\n5,6", "row 1, column 2: the cell is empty"),
+        ("1.5,abc\n3,4\n5,6", "row 1, column 2: 'abc'"),
+        ("a,b,y\n5 kg,1,2\n6 kg,3,4", "--ignore 'a' leaves the column out"),
+        ("a,y\n1,2\n3,4,5\n6,7", "line 3 has 3 cells, but the table has 2 columns"),
+        ("a,y\n1,5,2,5\n3,5,4,5", "decimal commas need quotes"),
+        ("a,y\n1,2\nSecond series\n3,4", "line 3: 'Second series' stands between"),
+        ("a;y\n1,5;2\n2.5;3", "'2.5' is not a number in a table with decimal commas"),
+        ("a\ty\n1\t1,200\n2\t750", "'1,200' could be a fraction or thousands"),
+        ("a\ty\n1\t1.200\n2\t750", "'1.200' could be a fraction or thousands"),
+        ("a;y\n1;1.234\n2;5.678", "'1.234' could be a fraction or thousands"),
+        ("2019,2020\n1.5,2.5\n3.5,4.5", "line 1 could be names or data"),
+        ("0,1,2\n1.5,2.5,1\n3.5,4.5,1", "line 1 could be names or data"),
+        ("who,a,y\nAda,1,2\nBo,3,4\nTotal,4,6", "row 4, column 1 ('who'): a 'Total' row"),
+        ("a,a,y\n1,2,3", "columns 1 and 2 are both named 'a'"),
+        ("a,b,y\n1,2,\n3,4,", "column 3 ('y'), has no values"),
+        ('a,y,note\n1,2,"open\n3,4,x\n5,6,x', "line 2: cannot be split into cells"),
+        ("y\n1\n2", "no column of numbers beside the target"),
+        ("a,y\n", "no row of numbers"),
+        ("", "no row of numbers"),
+        ("a,y\n1,2".encode("utf-16"), "is not UTF-8 text"),
+        pytest.param("1," * 20_000 + "1", "at most 10,000 columns", id="wide"),
+        pytest.param("1" * 2_000_000, "at most 1,000,000 characters", id="long"),
+    ],
+)
+def test_faults_are_named(saved, text, message):
+    with pytest.raises(DataError, match=re.escape(message)):
+        read_table(saved(text))
+
+
+def test_options_settle_doubts(saved):
+    path = saved("2019\t2020\n1.5\t2.5\n")
+    assert read_table(path, header=1).columns == ["2019", "2020"]
+    assert values(read_table(path, header=0)) == [[2019, 2020], [1.5, 2.5]]
+    path = saved("a\ty\n1\t1,200\n")
+    assert (read_table(path, decimal=",").y, read_table(path, decimal=".").y) == (1.2, 1200)
+
+
+@pytest.mark.parametrize("target", ["Mass (kg)", "mass", "1"])
+def test_choosing_columns(saved, target):
+    table = read_table(saved("Mass (kg),price,t,T\n1,$2,3,4\n"), target, ignore=["price", "t"])
+    assert (table.names, table.target, values(table)) == (["T"], "Mass (kg)", [[4, 1]])
+
+
+def test_a_misspelt_column_and_a_missing_file(saved, tmp_path):
+    with pytest.raises(DataError, match="did you mean 'speed'"):
+        read_table(saved("speed,y\n1,2"), "sped")
+    with pytest.raises(DataError, match="cannot read .*absent.csv"):
+        read_table(tmp_path / "absent.csv")
+
+
+def test_faults_and_decimal_commas_far_down(saved):
+    rows = "a;y\n" + "1;2\n" * 25_000
+    assert read_table(saved(rows + "3;4,5\n")).y[-2:].tolist() == [2, 4.5]
+    with pytest.raises(DataError, match="row 25002, column 2"):
+        read_table(saved(rows + "3;x\n"))
+
+
+def test_new_data_is_matched_by_name_or_else_by_position(saved):
+    orders = [["y", "a", "b"], ["a", "b"]]
+    for text in ("B,other,a\n2,,1\n", "9,1,2\n", "1,2\n"):
+        assert read_columns(saved(text), ["a", "b"], orders)[0].tolist() == [[1, 2]]
+    with pytest.raises(DataError, match="needs 2 or 3 columns here, not 4"):
+        read_columns(saved("5,6,7,9\n"), ["a", "b"], orders)
+    with pytest.raises(DataError, match="no column 't'"):
+        read_columns(saved("T,u\n1,2\n"), ["t"], [["t", "T"]])
+
+
+@pytest.mark.parametrize("text", ["a\n1.5\n2\n", "a\n1,5\n2,0\n", "a\n1,5\n2\n", "1.5\n2\n"])
+def test_one_column(saved, text):
+    assert read_columns(saved(text), ["a"], [["a", "y"], ["a"]])[0].tolist() == [[1.5], [2]]
+
+
+@given(
+    st.lists(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=3, max_size=3), max_size=5),
+    st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", ","), ("\t", "."), (" ", "."), (" ", ",")]),
+    st.sampled_from(["", "a{0}b{0}y\n", "# a{0}b{0}y\n", "Title\n\na{0}b{0}y\n"]),
+)
+def test_every_float_comes_back_exactly(saved, rows, style, head):
+    rows = [*rows, VALUES[0]]
+    separator, mark = style
+    body = "\n".join(separator.join(repr(value).replace(".", mark) for value in row) for row in rows)
+    assert values(read_table(saved(head.format(separator) + body))) == rows
+
+
+@given(st.lists(st.text('12.,; \t"#a-', max_size=8), max_size=5))
+def test_any_text_gives_a_table_or_a_message(saved, lines):
+    try:
+        assert np.isfinite(values(read_table(saved("\n".join(lines))))).all()
+    except DataError as error:
+        assert "data.csv" in str(error)
