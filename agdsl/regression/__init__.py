@@ -1,0 +1,7 @@
+"""Symbolic regression: scoring formulas on data, fitting their constants, and picking among them."""
+
+from agdsl.regression.discover import Discovery, discover
+from agdsl.regression.model import Model
+from agdsl.regression.problem import Regression
+
+__all__ = ["Discovery", "Model", "Regression", "discover"]

@@ -1,0 +1,48 @@
+"""Arrays, data frames and dicts as checked columns of floats."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from agdsl.errors import DataError
+from agdsl.regression.formula import Array
+
+
+def labels_of(X: Any) -> list[str] | None:
+    """The column names that X carries. The numbers that a data frame has by default are not names."""
+    labels = list(X if isinstance(X, Mapping) else getattr(X, "columns", ()))
+    return None if labels == list(range(len(labels))) else [str(label) for label in labels]
+
+
+def as_columns(X: Any) -> Array:
+    """A copy of X with one column in each row, so that each is contiguous. A flat sequence is one column."""
+    table = _floats(list(X.values()), "X").T if isinstance(X, Mapping) else _floats(X, "X")
+    if table.ndim not in (1, 2):
+        raise DataError(f"X must be a table of rows and columns, not of shape {table.shape}")
+    return np.array(table.T, order="C", ndmin=2)
+
+
+def as_vector(values: Any, what: str, rows: int) -> Array:
+    vector = _floats(values, what)
+    if vector.shape not in ((rows,), (rows, 1)):
+        raise DataError(f"{what} must hold one number for each of the {rows} rows, not shape {vector.shape}")
+    require_finite([vector.ravel()], [what])
+    return vector.flatten()
+
+
+def require_finite(columns: Sequence[Array] | Array, labels: Sequence[str]) -> None:
+    for column, label in zip(columns, labels, strict=True):
+        for row in np.flatnonzero(~np.isfinite(column))[:1]:
+            raise DataError(f"{label} is {column[row]} in row {row} (counting from 0); it must be finite")
+
+
+def _floats(values: Any, what: str) -> Array:
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("it is complex")
+        if np.ma.isMaskedArray(values):
+            values = np.ma.filled(values.astype(float), np.nan)
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{what} must hold real numbers, in columns of one length: {error}") from error
