@@ -1,0 +1,60 @@
+"""Finds a grammar's faults without running any of its code."""
+
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from os import PathLike
+from typing import Any
+
+from attrs import evolve
+
+from agdsl import ir, syntax
+from agdsl.checks.registry import CHECKS, Facts
+from agdsl.errors import Diagnostic, GrammarError
+
+Params = Mapping[str, Any] | None
+
+
+def validate(
+    source: str,
+    path: str = "<grammar>",
+    dialect: str | None = None,
+    params: Params = None,
+    start: str | None = None,
+) -> ir.Grammar:
+    """The grammar, if it has no errors. Otherwise a `GrammarError` that holds them all."""
+    facts, found = _errors(source, path, dialect, params, start)
+    if found:
+        raise GrammarError(_in_order(found))
+    return facts.grammar
+
+
+def check(
+    path: str | PathLike[str], dialect: str | None = None, params: Params = None, start: str | None = None
+) -> list[Diagnostic]:
+    """The errors, warnings and notes for a grammar file, in the order of their places in it."""
+    try:
+        source = syntax.read_file(path)
+    except GrammarError as error:
+        return error.diagnostics
+    return _in_order(_errors(source, str(path), dialect, params, start)[1])
+
+
+def _errors(
+    source: str, path: str, dialect: str | None, params: Params, start: str | None
+) -> tuple[Facts, list[Diagnostic]]:
+    grammar, found = syntax.read(source, path, dialect, params)
+    if start is not None:
+        grammar = evolve(grammar, start=start.removeprefix("<").removesuffix(">"))
+    import_module("agdsl.checks.errors")
+    facts = Facts(grammar, whole=not found)
+    return facts, [*found, *_run(facts, "error")]
+
+
+def _run(facts: Facts, *severities: str) -> Iterator[Diagnostic]:
+    for code, severity, _, find, _ in list(CHECKS.values()):
+        for at, message, help in find(facts) if find and severity in severities else ():
+            yield Diagnostic(code, severity, message, facts.span(at), facts.grammar.path, help)
+
+
+def _in_order(found: list[Diagnostic]) -> list[Diagnostic]:
+    return sorted(dict.fromkeys(found), key=lambda each: (each.span, each.code))

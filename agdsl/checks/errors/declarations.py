@@ -1,0 +1,104 @@
+"""Declarations, and what Python may not do in a grammar."""
+
+import ast
+import keyword
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from agdsl import ir
+from agdsl.analysis.references import local_names
+from agdsl.checks.registry import Facts, Finding, check
+
+BUILT_IN_ATTRIBUTES = ("text", "texts", "value")
+
+
+@check("error")
+def bad_option(facts: Facts) -> Iterator[Finding]:
+    """An option that does not exist, or a value that it cannot take.
+
+    Bad:
+        option retry = 3
+        <s> ::= "a"
+    Good:
+        option retries = 3
+        <s> ::= "a"
+    """
+    for name, option in facts.grammar.declared("option").items():
+        if name not in ir.OPTION_DEFAULTS:
+            help = facts.suggest(name, ir.OPTION_DEFAULTS) or f"choose from {', '.join(ir.OPTION_DEFAULTS)}"
+            yield Finding(option, f"there is no option `{name}`", help)
+        elif option.value and option.value.source != "None" * (name == "ignore"):
+            if wanted := _wanted(name, option.value.literal):
+                yield Finding(option.value, f"`{name}` must be {wanted}", "write the value out as a literal")
+
+
+def _wanted(name: str, value: Any) -> str | None:
+    if name == "unit_codons":
+        return None if isinstance(value, bool) else "True or False"
+    if name != "ignore":
+        return None if type(value) is int and value > 0 else "a whole number, 1 or more"
+    if not isinstance(value, str):
+        return "a regular expression in a string"
+    try:
+        re.compile(value)
+    except (re.error, OverflowError, RecursionError) as error:
+        return f"a regular expression ({error})"
+    return None
+
+
+@check("error")
+def bad_declaration(facts: Facts) -> Iterator[Finding]:
+    """A name is declared twice, is both `shared` and `inherited`, or is one that cannot be declared.
+
+    Bad:
+        shared depth = 0
+        inherited depth = 0
+        <s> ::= f"{<s>.depth}"
+    Good:
+        inherited depth = 0
+        <s> ::= f"{<s>.depth}"
+    """
+    seen: dict[tuple[str, str], ir.Declaration] = {}
+    for each in facts.grammar.declarations:
+        first = seen.setdefault(("shared" if each.kind == "inherited" else each.kind, each.name), each)
+        if first is not each:
+            message = f"`{first.kind} {each.name}` is already declared on line {first.span.line}"
+            yield Finding(each, message, "remove or rename one of the two")
+        elif each.kind == "param" and keyword.iskeyword(each.name):
+            yield Finding(each, f"`{each.name}` is a Python keyword", f"call it `{each.name}_`")
+        elif each.kind in ("shared", "inherited", "synthesized") and each.name in ("text", "texts"):
+            yield Finding(each, f"`.{each.name}` is built in", "choose another name")
+
+
+@check("error")
+def misplaced_code(facts: Facts) -> Iterator[Finding]:
+    """`<ref>.attr` and `require` belong in rules; `global` and `import *` belong in `python { }`.
+
+    Bad:
+        <s> ::= f"{pi}" { from math import * }
+    Good:
+        python { from math import pi }
+        <s> ::= f"{pi}"
+    """
+    for node in (node for code in facts.preamble() for node in ast.walk(code)):
+        if isinstance(node, ir.Ref):
+            yield Finding(node, "there is no node here to have attributes", "pass the value in from a rule")
+        elif isinstance(node, ir.Require):
+            help = "return the condition, and `require` it in a rule's block"
+            yield Finding(node, "there is no node here to veto", help)
+    for _, alternative, _ in facts.productions:
+        for node in (node for code in ir.code(alternative) for node in ast.walk(code)):
+            match node:
+                case ast.Global():
+                    help = "keep the value in a `shared` attribute"
+                    yield Finding(node, "a block may change nothing outside the derivation", help)
+                case ast.Nonlocal(names) if not local_names(alternative) >= set(names):
+                    yield Finding(node, "`nonlocal` names nothing that this block sets", "remove it")
+                case ast.ImportFrom(names=[ast.alias("*")]) | ast.ImportFrom("__future__"):
+                    yield Finding(node, "this import cannot stand in a rule", "move it to `python { }`")
+                case ast.Call(ast.Name("appendSymbol"), arguments, keywords) if (
+                    keywords or len(arguments) != 2 or not isinstance(arguments[0], ir.Ref)
+                ):
+                    help = "write `appendSymbol(<ref>.attr, value)`"
+                    yield Finding(node, "`appendSymbol` takes an attribute and a value", help)

@@ -1,0 +1,60 @@
+"""A grammar's text, positions in it, and the faults found while reading it."""
+
+import re
+from bisect import bisect_right
+
+from agdsl.errors import Diagnostic
+from agdsl.ir import Span
+
+MAX_SIZE = 4_000_000  # bytes of a file, characters of a text
+MAX_NESTING = 20  # groups and repetitions
+MAX_DEPTH = 100  # Python syntax trees and elementary trees, which later stages walk recursively
+MAX_FAULTS = 100
+
+
+class Fault(Exception):
+    """Abandons the piece being read. Offsets count characters from 0."""
+
+    def __init__(self, code: str, message: str, start: int, end: int, help: str = "") -> None:
+        self.code, self.message, self.start, self.end, self.help = code, message, start, end, help
+
+
+class Source:
+    def __init__(self, text: str, path: str = "") -> None:
+        self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        self.path = path
+        self.line_starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
+        self.faults: list[Diagnostic] = []
+
+    def position(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self.line_starts, offset)
+        return line, offset - self.line_starts[line - 1] + 1
+
+    def span(self, start: int, end: int) -> Span:
+        return Span(*self.position(start), *self.position(end))
+
+    def line(self, number: int) -> str:
+        start = self.line_starts[number - 1]
+        return self.text[start : self.line_end(start)]
+
+    def line_end(self, offset: int) -> int:
+        end = self.text.find("\n", offset)
+        return len(self.text) if end < 0 else end
+
+    def offset(self, line: int, byte_column: int) -> int:
+        """The offset of a position as `ast` gives it."""
+        if not self.text.isascii():
+            byte_column = len(self.line(line).encode()[:byte_column].decode(errors="ignore"))
+        return min(self.line_starts[line - 1] + byte_column, len(self.text))
+
+    def report(self, fault: Fault) -> None:
+        span = self.span(fault.start, max(fault.start, fault.end))
+        self.faults.append(Diagnostic(fault.code, "error", fault.message, span, self.path, fault.help))
+        if len(self.faults) == MAX_FAULTS:
+            message = f"stopped reading after {MAX_FAULTS} syntax errors"
+            self.faults.append(Diagnostic("limit", "error", message, span, self.path))
+            raise TooManyFaults
+
+
+class TooManyFaults(Exception):
+    """Abandons the file, which is probably not a grammar."""
