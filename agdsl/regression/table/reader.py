@@ -176,8 +176,12 @@ class Reader:
 def find_column(wanted: str, names: Sequence[str]) -> int:
     """The column of that name. Letter case and a unit in brackets count only to tell two apart."""
     bare = [_UNIT_SUFFIX.sub("", name) for name in names]
-    for fold, spellings in product((str.strip, str.casefold), (names, bare)):
-        found = [i for i, name in enumerate(spellings) if fold(name) == fold(wanted.strip())]
+    for exact, spellings in product((True, False), (names, bare)):
+        found = [
+            i
+            for i, name in enumerate(spellings)
+            if name == wanted or (not exact and name.lower() == wanted.lower())
+        ]
         if len(found) == 1:
             return found[0]
     close = difflib.get_close_matches(wanted, names, n=1)

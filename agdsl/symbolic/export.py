@@ -1,0 +1,128 @@
+"""Formulas as SymPy expressions and back. Expressions are built from parsed steps, never from text."""
+
+import operator
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
+from typing import Any
+
+import sympy
+from sympy.core.function import AppliedUndef
+from sympy.printing.str import StrPrinter
+from sympy.utilities.lambdify import implemented_function
+
+from agdsl.regression.formula import Formula, Functions, Number, Step, Variable
+from agdsl.regression.operators import PRIMITIVES, Operator
+
+Expr = Any  # SymPy has no type annotations
+
+
+def _truth(relation: Callable[[Expr, Expr], Expr]) -> Callable[[Expr, Expr], Expr]:
+    return lambda a, b: sympy.Piecewise((1, relation(a, b)), (0, True))
+
+
+def _where(test: Expr, a: Expr, b: Expr) -> Expr:
+    is_truth = isinstance(test, sympy.Piecewise) and [value for value, _ in test.args] == [1, 0]
+    return sympy.Piecewise((a, test.args[0].cond if is_truth else sympy.Ne(test, 0)), (b, True))
+
+
+# The primitives that SymPy does not have under their own name.
+_SPELLED_OUT = {
+    "pi": lambda: sympy.pi,
+    "add": operator.add,
+    "sub": operator.sub,
+    "mul": operator.mul,
+    "div": operator.truediv,
+    "pow": operator.pow,
+    "neg": operator.neg,
+    "mod": sympy.Mod,
+    "floordiv": lambda a, b: sympy.floor(a / b),
+    "abs": sympy.Abs,
+    "min": sympy.Min,
+    "max": sympy.Max,
+    "where": _where,
+    "lt": _truth(sympy.Lt),
+    "le": _truth(sympy.Le),
+    "eq": _truth(sympy.Eq),
+    "ne": _truth(sympy.Ne),
+    "expm1": lambda a: sympy.exp(a) - 1,
+    "log1p": lambda a: sympy.log(1 + a),
+}
+SYMPY = SimpleNamespace(**{p.name: _SPELLED_OUT.get(p.name) or getattr(sympy, p.name) for p in PRIMITIVES})
+
+
+def to_sympy(
+    formula: Formula, symbols: Mapping[str, Expr], *, exact: bool = False, evaluate: bool = True
+) -> Expr:
+    """`exact` reads 0.1 as 1/10. Without `evaluate` SymPy works nothing out, so it cannot take long."""
+
+    def visit(step: Step, arguments: list[Expr]) -> Expr:
+        if isinstance(step, Variable):
+            return symbols[step.name]
+        if isinstance(step, Number):
+            return sympy.Rational(step.text.replace("_", "")) if exact else whole(sympy.Float(step.value))
+        if evaluate:
+            return apply(step, arguments)
+        holes = [sympy.Dummy(real=True) for _ in arguments]
+        return _filled(apply(step, holes), dict(zip(holes, arguments, strict=True)))
+
+    def apply(step: Any, arguments: list[Expr]) -> Expr:
+        if isinstance(step, Operator):
+            return step.apply(SYMPY, *arguments)
+        return sympy.Function(step.name)(*arguments)
+
+    return formula.fold(visit)
+
+
+def _filled(template: Expr, holes: Mapping[Expr, Expr]) -> Expr:
+    if not template.args:
+        return holes.get(template, template)
+    arguments = [_filled(argument, holes) for argument in template.args]
+    if isinstance(template, sympy.Add | sympy.Mul | sympy.Pow | sympy.Min | sympy.Max):
+        return template.func(*arguments, evaluate=False)
+    return sympy.Basic.__new__(template.func, *arguments)  # Piecewise expands conditions whatever it is told
+
+
+def whole(number: Expr) -> Expr:
+    """2.0 as 2, which lets `1.0*x` and `x**2.0` simplify."""
+    return sympy.Integer(int(number)) if abs(number) < 1e15 and (number - int(number)).is_zero else number
+
+
+def with_implementations(expression: Expr, functions: Functions) -> Expr:
+    """Attach the user's own code to their functions, for `lambdify` and `evalf` to call."""
+    if not functions:
+        return expression
+    implemented = {name: implemented_function(name, function) for name, function in functions.items()}
+    return expression.replace(
+        lambda part: isinstance(part, AppliedUndef), lambda call: implemented[call.name](*call.args)
+    )
+
+
+class _FormulaPrinter(StrPrinter):  # type: ignore[misc]
+    def _call(self, name: str, *arguments: Expr) -> str:
+        return f"{name}({self.stringify(arguments, ', ')})"
+
+    def _print_Float(self, number: Expr) -> str:
+        return repr(float(number))
+
+    def _print_Exp1(self, _: Expr) -> str:
+        return "exp(1)"
+
+    def _print_Function(self, call: Expr) -> str:
+        name = call.func.__name__
+        if not isinstance(call, AppliedUndef):
+            name = "ceil" if name == "ceiling" else name.lower()
+        return self._call(name, *call.args)
+
+    _print_Min = _print_Max = _print_Function
+
+    def _print_Relational(self, relation: Expr) -> str:
+        return f"({self._print(relation.lhs)} {relation.rel_op} {self._print(relation.rhs)})"
+
+    def _print_Piecewise(self, choice: Expr) -> str:
+        (value, test), *others = choice.args
+        return self._call("where", test, value, sympy.Piecewise(*others))
+
+
+def to_text(expression: Expr) -> str:
+    """Formula text, with every digit of its constants."""
+    return str(_FormulaPrinter().doprint(expression))

@@ -1,0 +1,60 @@
+"""Shorter forms of a formula. SymPy proposes them, and they count only once the numbers agree."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from agdsl.regression.formula import Formula, Functions, parse
+from agdsl.symbolic.cutoff import yielded_within
+from agdsl.symbolic.numeric import Box, estimate, sample_points
+
+SECONDS = 2.0
+
+
+class Source(NamedTuple):
+    """A formula as it travels to the SymPy process."""
+
+    text: str
+    names: tuple[str, ...] | None
+    signs: tuple[tuple[str, str], ...]  # for each variable, SymPy's word for what is known of it
+    functions: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, formula: Formula, box: Box, functions: Functions, names: Sequence[str] | None = None
+    ) -> "Source":
+        signs = tuple((name, _sign(*box[name]) if name in box else "real") for name in formula.variables)
+        return cls(formula.text, None if names is None else tuple(names), signs, tuple(functions))
+
+
+class Form(NamedTuple):
+    formula: Formula
+    pickled: bytes  # the SymPy expression; a caller that wants only text need not import SymPy
+
+
+def _sign(low: float, high: float) -> str:
+    return "positive" if low > 0 else "nonnegative" if low == 0 else "negative" if high < 0 else "real"
+
+
+def shorter_forms(
+    formula: Formula, box: Box, functions: Functions, seconds: float, names: Sequence[str] | None = None
+) -> Iterator[Form]:
+    """Shortest first, the forms that agree with the formula at the sample points where it is defined."""
+    points = sample_points(formula.variables, box)
+    original = estimate(formula, points)
+    for text, pickled in reversed(_proposed(Source.of(formula, box, functions, names), seconds)):
+        form = parse(text, names, functions)
+        other = estimate(form, points)
+        # SymPy multiplies constants out in floating point, which moves their last digits.
+        if not (original.differs(other, slack=1000) | (original.known & other.undefined)).any():
+            yield Form(form, pickled)
+
+
+@lru_cache(maxsize=4096)
+def _proposed(source: Source, seconds: float) -> list[tuple[str, bytes]]:
+    return yielded_within(seconds, "agdsl.symbolic.tasks:shorter_forms", source)
+
+
+@lru_cache(maxsize=4096)
+def proven_equal(a: Source, b: Source, seconds: float) -> bool | None:
+    return next(iter(yielded_within(seconds, "agdsl.symbolic.tasks:prove_equal", a, b)), None)
