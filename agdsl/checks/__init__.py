@@ -5,8 +5,6 @@ from importlib import import_module
 from os import PathLike
 from typing import Any
 
-from attrs import evolve
-
 from agdsl import ir, syntax
 from agdsl.checks.registry import CHECKS, Facts
 from agdsl.errors import Diagnostic, GrammarError
@@ -23,6 +21,11 @@ def validate(
 ) -> ir.Grammar:
     """The grammar, if it has no errors. Otherwise a `GrammarError` that holds them all."""
     facts, found = _errors(source, path, dialect, params, start)
+    for param in facts.grammar.declared("param").values() if not found else ():
+        if not param.value:
+            message = f"`GE_RANGE:{param.name}` needs the param `{param.name}`"
+            help = f"pass `-D {param.name}=N`, or `params={{{param.name!r}: N}}` to `load`"
+            found.append(Diagnostic("missing-param", "error", message, param.span, path, help))
     if found:
         raise GrammarError(_in_order(found))
     return facts.grammar
@@ -42,9 +45,7 @@ def check(
 def _errors(
     source: str, path: str, dialect: str | None, params: Params, start: str | None
 ) -> tuple[Facts, list[Diagnostic]]:
-    grammar, found = syntax.read(source, path, dialect, params)
-    if start is not None:
-        grammar = evolve(grammar, start=start.removeprefix("<").removesuffix(">"))
+    grammar, found = syntax.read(source, path, dialect, params, start)
     import_module("agdsl.checks.errors")
     facts = Facts(grammar, whole=not found)
     return facts, [*found, *_run(facts, "error")]

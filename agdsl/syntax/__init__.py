@@ -1,7 +1,7 @@
 """Grammar text to IR, in our notation and in those of other tools."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -33,30 +33,52 @@ def read_file(path: str | PathLike[str]) -> str:
         raise GrammarError([finding]) from error
 
 
-def read(
-    source: str, path: str = "<grammar>", dialect: str | None = None, params: Mapping[str, Any] | None = None
-) -> tuple[ir.Grammar, list[Diagnostic]]:
-    """All that can be read, and the syntax errors. A rule that cannot be read has no alternatives."""
+def dialect_of(path: str | PathLike[str], dialect: str | None = None) -> str:
     dialect = dialect or SUFFIXES.get(Path(path).suffix.lower(), "agr")
     if dialect not in DIALECTS:
         raise UsageError(f"unknown dialect {dialect!r}: choose from {', '.join(DIALECTS)}")
-    text = Source(source[: MAX_SIZE + 1], str(path))
-    found: list[Any] = []
-    if len(source) > MAX_SIZE:
-        text.report(Fault("limit", f"the grammar is longer than {MAX_SIZE:,} characters", 0, 0))
-    elif bad := re.search("[\0\ud800-\udfff]", text.text):
-        text.report(Fault("encoding", f"{bad[0]!a} is not text", *bad.span(), "save the file as UTF-8"))
-    else:
-        from agdsl.syntax import agr
+    return dialect
 
-        with suppress(TooManyFaults):
-            found.extend(agr.statements(text))
+
+def read(
+    source: str,
+    path: str = "<grammar>",
+    dialect: str | None = None,
+    params: Mapping[str, Any] | None = None,
+    start: str | None = None,
+) -> tuple[ir.Grammar, list[Diagnostic]]:
+    """All that can be read, and the syntax errors. A rule that cannot be read has no alternatives."""
+    dialect = dialect_of(path, dialect)
+    text, found = Source(source[: MAX_SIZE + 1], str(path)), []
+    with suppress(TooManyFaults):
+        if len(source) > MAX_SIZE:
+            text.report(Fault("limit", f"the grammar is longer than {MAX_SIZE:,} characters", 0, 0))
+        elif bad := re.search("[\0\ud800-\udfff]", text.text):
+            text.report(Fault("encoding", f"{bad[0]!a} is not text", *bad.span(), "save the file as UTF-8"))
+        else:
+            found.extend(_statements(text, dialect))
     rules, declarations, python, trees = (
         tuple(each for each in found if isinstance(each, kind))
         for kind in (ir.Rule, ir.Declaration, ir.Block, ir.Tree)
     )
-    starts = [rule.name for rule in rules[:1]] + [t.root.symbol for t in trees if t.kind == "initial"] + [""]
-    grammar = ir.Grammar(
-        rules, declarations, python, trees, start=starts[0], path=str(path), source=text.text
-    )
+    if start is None:
+        roots = (tree.root.symbol for tree in trees if tree.kind == "initial")
+        start = rules[0].name if rules else next(roots, "")
+    start = start.removeprefix("<").removesuffix(">")
+    grammar = ir.Grammar(rules, declarations, python, trees, start=start, path=str(path), source=text.text)
+    if dialect == "ponyge2":
+        from agdsl.syntax import ponyge2
+
+        grammar = ponyge2.complete(text, grammar, params or {})
     return grammar, text.faults
+
+
+def _statements(source: Source, dialect: str) -> Iterator[Any]:
+    # Imported here because lark is most of the time that a first load takes, and BNF files do without it.
+    if dialect == "agr":
+        from agdsl.syntax.agr import statements
+
+        return statements(source)
+    from agdsl.syntax.bnf import Reader
+
+    return Reader(source, dialect).rules()

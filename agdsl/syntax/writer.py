@@ -1,0 +1,89 @@
+"""Writes the IR as `.agr` text that reads back as the same IR."""
+
+from agdsl import ir
+
+WIDTH = 100
+
+
+def write(grammar: ir.Grammar) -> str:
+    """The whole grammar. Its start symbol is that of its first rule."""
+    head = [f"python {block(each, '')}" for each in grammar.python]
+    head += map(declaration, grammar.declarations)
+    sections = ["\n".join(head), *map(rule, grammar.rules), "\n".join(map(tree, grammar.trees))]
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def declaration(declared: ir.Declaration) -> str:
+    return f"{declared.kind} {declared.name}" + (f" = {declared.value.source}" if declared.value else "")
+
+
+def rule(written: ir.Rule) -> str:
+    """On one line where it fits. Otherwise short alternatives fill their lines, and others get one each."""
+    head = f"<{written.name}> ::="
+    margin = " " * (len(head) - 1)
+    choices = [alternative(each, margin + "  ") for each in written.alternatives]
+    fill = max(map(len, choices)) <= 12 or len(f"{head} {' | '.join(choices)}") <= WIDTH
+    lines = [f"{head} {choices[0]}"]
+    for choice in choices[1:]:
+        if fill and len(lines[-1]) + len(choice) + 3 <= WIDTH:
+            lines[-1] += f" | {choice}"
+        else:
+            lines.append(f"{margin}| {choice}")
+    return "\n".join(lines)
+
+
+def alternative(written: ir.Alternative, margin: str = "") -> str:
+    parts = [element(each) for each in written.elements]
+    parts += [f"{word} {guard.source}" for word in ("when", "weight") if (guard := getattr(written, word))]
+    parts += [block(written.block, margin)] if written.block else []
+    parts += [f"after {block(written.after, margin)}"] if written.after else []
+    return " ".join(parts)
+
+
+def block(code: ir.Block, margin: str) -> str:
+    if "\n" not in code.source and "#" not in code.source:
+        return f"{{ {code.source} }}"
+    return "{\n" + "".join(f"{margin}    {line}\n" for line in code.source.split("\n")) + margin + "}"
+
+
+def element(written: ir.Element) -> str:
+    label = f"{written.label}=" if written.label else ""
+    match written:
+        case ir.Symbol(name):
+            return f"{label}<{name}>"
+        case ir.Text(value):
+            return label + string(value)
+        case ir.Computed(code):
+            return label + code.source
+        case ir.Range(low, high):
+            return f"{label}{low.source}..{high.source}"
+        case ir.From(items):
+            return f"{label}from {items.source}"
+        case ir.Group(alternatives):
+            return f"{label}({' | '.join(map(alternative, alternatives))})"
+    assert isinstance(written, ir.Repeat)
+    counts = "..".join(count.source for count in ir.arguments(written))
+    separator = f" sep {string(written.separator)}" if written.separator else ""
+    return f"{label}{element(written.item)}{written.operator}{counts}{separator}"
+
+
+def string(text: str) -> str:
+    quoted = repr(text)
+    return quoted if '"' in text else f'"{quoted[1:-1]}"'
+
+
+def tree(written: ir.Tree) -> str:
+    return f"{written.kind:9} {written.name} ::= {node(written.root)}"
+
+
+def node(written: ir.TreeNode) -> str:
+    head = f"<{written.symbol}>" + "!" * (not written.adjoinable) + "*" * written.foot
+    if written.children is None:
+        return head
+    parts = [node(each) if isinstance(each, ir.TreeNode) else element(each) for each in written.children]
+    inside = " ".join(parts)
+    return (
+        f"{head}[{inside}]"
+        if all(isinstance(c, ir.Text) for c in written.children)
+        else f"{head}[ {inside} ]"
+    )
