@@ -4,9 +4,42 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from attrs import frozen
 
 from agdsl.errors import DataError
 from agdsl.regression.formula import Array
+
+_LARGEST_TARGET = 1e150  # its square must be a float
+
+
+@frozen(eq=False)
+class Dataset:
+    names: tuple[str, ...]
+    columns: Array  # one in each row
+    y: Array
+    weights: Array  # positive, with a sum of 1
+
+    @classmethod
+    def checked(cls, names: tuple[str, ...], columns: Array, y: Any, weights: Any) -> "Dataset":
+        rows = columns.shape[1]
+        y = as_vector(y, "y", rows)
+        if (largest := np.abs(y).max()) > _LARGEST_TARGET:
+            raise DataError(f"y reaches {largest:g}; it must stay below {_LARGEST_TARGET:g}")
+        weights = np.ones(rows) if weights is None else as_vector(weights, "weights", rows)
+        if weights.min() < 0 or not weights.any():
+            raise DataError("weights must be 0 or more, and not all 0")
+        data = cls(names, columns, y, weights / weights.max())
+        return data.rows(slice(None) if weights.all() else weights > 0)
+
+    def rows(self, chosen: Any) -> "Dataset":
+        weights = self.weights[chosen]
+        return Dataset(self.names, self.columns[:, chosen], self.y[chosen], weights / weights.sum())
+
+    def sample(self, count: int) -> "Dataset":
+        """At most so many rows, always the same ones. They are random, since evenly spaced rows could alias."""
+        if len(self.y) <= count:
+            return self
+        return self.rows(np.sort(np.random.default_rng(0).choice(len(self.y), count, replace=False)))
 
 
 def labels_of(X: Any) -> list[str] | None:

@@ -6,6 +6,7 @@ Python's own parser refuses 200 nested brackets, which evolved formulas reach. N
 import difflib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -54,8 +55,7 @@ class Formula:
 
     @property
     def size(self) -> int:
-        """Numbers, variables and operators. A leading minus is free, so a sign costs nothing."""
-        return len(self.steps) - sum(step is OPERATORS["neg"] for step in self.steps)
+        return size_of(self.text)
 
     def fold(self, visit: Callable[[Step, list[T]], T]) -> T:
         """The root's value, where `visit(step, its arguments' values)` gives each step's."""
@@ -78,6 +78,13 @@ class Formula:
         with np.errstate(all="ignore"):
             return np.asarray(self.fold(visit), dtype=float)
 
+    def over(self, columns: Mapping[str, Any], rows: int) -> Array:
+        """As `evaluate`, but always with a value for each row."""
+        values = self.evaluate(columns)
+        if values.shape not in ((), (1,), (rows,)):
+            raise DataError(f"{self.text!r:.200} gives values of shape {values.shape} for {rows} rows")
+        return values if values.shape == (rows,) else np.full(rows, values)
+
 
 def _call(step: UserFunction, arguments: list[Any]) -> Array:
     try:
@@ -91,14 +98,17 @@ def _call(step: UserFunction, arguments: list[Any]) -> Array:
         raise DataError(f"the function {step.name}, called with whole columns, failed: {error}") from error
 
 
-def parse(text: str, names: Sequence[str] | None = None, functions: Functions | None = None) -> Formula:
+def parse(
+    text: str, names: Sequence[str] | None = None, functions: Functions | None = None, constants: int = 0
+) -> Formula:
     """Read a formula over the columns `names`, or raise DataError.
 
     `x[0]` and `x[:, 0]` are the first column. Without `names` any name is a variable, and `x[0]` is `x0`.
+    So many `constants` may be written as variables too, from `c[0]` up.
     """
     if len(text) > MAX_LENGTH:
         raise DataError(f"a formula may have {MAX_LENGTH:,} characters, and this has {len(text):,}")
-    return Formula(text, tuple(_Parser(text, names, functions or {}).read()))
+    return Formula(text, tuple(_Parser(text, names, functions or {}, constants).read()))
 
 
 _NAME = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
@@ -107,13 +117,45 @@ _TOKEN = re.compile(
     rf"""(?P<number>(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?{_DIGITS})?)
        | (?P<word>(?:and|or|not|if|else)\b)
        | [xX]\s*\[\s*(?::\s*,\s*)?(?P<column>-?[0-9]{{1,9}})\s*\]
+       | c\[(?P<constant>[0-9]{{1,9}})\]
        | (?P<call>{_NAME})\s*\(
        | (?P<name>{_NAME})
        | (?P<symbol>\*\*|//|[<>=!]=|\S)""",
     re.VERBOSE,
 )
+# A search asks for many sizes, and counting matches is twenty times as quick as parsing.
+_COUNTED = re.compile(
+    r"[0-9.]+[eE][-+][0-9]+|[\w.]+(?:\[[^]]*\])?|(?<=[\w.)\]]) *[-+]|\*\*?|//?|[<>=!]=?|[%&|~]"
+)
+_VALUES = ("number", "column", "constant", "name")
 _LITERALS = {"True": "1", "False": "0"}
 _BRACKET, _IF, _WORDS = 0, 1, {"or": 2, "and": 3}  # precedences below those of the table
+
+
+def size_of(text: str) -> int:
+    """How many numbers, variables, functions and operators a formula has. A sign is free."""
+    return len(_COUNTED.findall(text))
+
+
+def outer_operators(text: str) -> list[tuple[str, int]]:
+    """The infix operators outside all brackets of a valid formula, with their positions."""
+    found, depth, after_value = [], 0, False
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        depth += token.endswith("(") - (token == ")")
+        if not depth and token != ")" and (after_value or token == "not"):
+            found.append((token, match.start()))
+        after_value = match.lastgroup in _VALUES or token == ")"
+    return found
+
+
+def split_terms(text: str) -> list[str]:
+    """The terms of a sum outside all brackets, without the signs that join them; or else the whole text."""
+    operators = outer_operators(text)
+    if any(symbol not in INFIX or INFIX[symbol][1] < INFIX["+"][1] for symbol, _ in operators):
+        return [text.strip()]
+    cuts = [-1, *(position for symbol, position in operators if symbol in "+-"), len(text)]
+    return [text[start + 1 : stop].strip() for start, stop in pairwise(cuts)]
 
 
 @define
@@ -129,8 +171,8 @@ class _Pending:
 class _Parser:
     """Dijkstra's shunting yard."""
 
-    def __init__(self, text: str, names: Sequence[str] | None, functions: Functions) -> None:
-        self.text, self.names, self.functions = text, names, functions
+    def __init__(self, text: str, names: Sequence[str] | None, functions: Functions, constants: int) -> None:
+        self.text, self.names, self.functions, self.constants = text, names, functions, constants
         self.steps: list[Step] = []
         self.pending: list[_Pending] = []
         self.position = 0
@@ -155,7 +197,7 @@ class _Parser:
 
     def before_value(self, kind: str, token: str) -> bool:
         """Take a token where a value must start. Returns whether one is still wanted."""
-        if kind in ("number", "column", "name"):
+        if kind in _VALUES:
             self.steps += self.value(kind, token)
             return False
         if kind == "call" or token == "(":
@@ -250,6 +292,10 @@ class _Parser:
             if names is not None and not -len(names) <= int(token) < len(names):
                 raise self.error(f"there is no column {token}: they count from 0 to {len(names) - 1}")
             return [Variable(f"x{token}" if names is None else names[int(token)])]
+        if kind == "constant":
+            if int(token) >= self.constants:
+                raise self.error(f"c[{token}] has no value")
+            return [Variable(f"c[{int(token)}]")]
         if kind == "number" or token in _LITERALS:
             token = _LITERALS.get(token, token)
             return [Number(float(token), token)]

@@ -46,7 +46,7 @@ class Model:
             used, table = self.names, as_columns(X)
             if len(table) != len(used):
                 raise DataError(f"the model takes {len(used)} column(s), and X has {len(table)}")
-        return np.broadcast_to(formula.evaluate(dict(zip(used, table, strict=False))), table.shape[1]).copy()
+        return formula.over(dict(zip(used, table, strict=False)), table.shape[1])
 
     def _column(self, columns: dict[str, Any], name: str) -> Any:
         label = self.labels[self.names.index(name)]

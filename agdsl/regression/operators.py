@@ -26,11 +26,9 @@ class Operator:
     aliases: tuple[str, ...] = field(default=(), repr=False)
     # Of an operator that is not primitive: (algebra, *arguments) -> value.
     definition: Rule | None = field(default=None, repr=False)
-    # Of a primitive: its NumPy function, its rule for intervals, and its partial derivatives as
-    # (algebra, result, *arguments) -> one for each argument. Step functions have none.
+    # Of a primitive: its NumPy function and its rule for intervals. The kernel has a method of its name.
     numpy: Rule | None = field(default=None, repr=False)
     interval: Rule | None = field(default=None, repr=False)
-    slopes: Rule | None = field(default=None, repr=False)
 
     def apply(self, algebra: Any, *arguments: Any) -> Any:
         if self.definition:
@@ -45,17 +43,12 @@ def _named(name: str) -> Operator:
     return OPERATORS[name]
 
 
-def _primitive(names: str, arity: int, numpy: Rule, interval: Rule, slopes: Rule | None = None) -> Operator:
+def _primitive(names: str, arity: int, numpy: Rule, interval: Rule) -> Operator:
     def on_intervals(*arguments: Interval | float) -> Any:
         return interval(*(a if isinstance(a, Interval) else Interval(a) for a in arguments))
 
     name, *aliases = names.split()
-    return Operator(name, arity, tuple(aliases), None, numpy, on_intervals, slopes)
-
-
-def _function(names: str, numpy: Rule, slope: Rule) -> Operator:
-    """A primitive of one argument, which `Interval` has as a method."""
-    return _primitive(names, 1, numpy, getattr(Interval, names.split()[0]), lambda *given: [slope(*given)])
+    return Operator(name, arity, tuple(aliases), None, numpy, on_intervals)
 
 
 def _comparison(names: str, numpy: Rule) -> Operator:
@@ -67,47 +60,39 @@ def _defined(names: str, definition: Rule) -> Operator:
     return Operator(name, definition.__code__.co_argcount - 1, tuple(aliases), definition)
 
 
-def _either(test: Interval, a: Interval, b: Interval) -> Interval:
-    return a | b
-
-
 TABLE = (
     _primitive("pi", 0, lambda: np.float64(math.pi), lambda: Interval(math.pi)),
-    _primitive("add", 2, np.add, python.add, lambda m, r, a, b: (1, 1)),
-    _primitive("sub subtract", 2, np.subtract, python.sub, lambda m, r, a, b: (1, -1)),
-    _primitive("mul multiply", 2, np.multiply, python.mul, lambda m, r, a, b: (b, a)),
-    _primitive("div divide", 2, np.divide, python.truediv, lambda m, r, a, b: (1 / b, -r / b)),
-    _primitive("pow power", 2, np.power, python.pow, lambda m, r, a, b: (b * a ** (b - 1), r * m.log(a))),
-    _primitive("mod", 2, np.mod, python.mod, lambda m, r, a, b: (1, (r - a) / b)),
+    _primitive("add", 2, np.add, python.add),
+    _primitive("sub subtract", 2, np.subtract, python.sub),
+    _primitive("mul multiply", 2, np.multiply, python.mul),
+    _primitive("div divide", 2, np.divide, python.truediv),
+    _primitive("pow power", 2, np.power, python.pow),
+    _primitive("mod", 2, np.mod, python.mod),
     _primitive("floordiv floor_divide", 2, np.floor_divide, python.floordiv),
-    _primitive("neg negative", 1, np.negative, python.neg, lambda m, r, a: [-1]),
-    _primitive("abs absolute fabs", 1, np.abs, python.abs, lambda m, r, a: [m.where(m.lt(a, 0), -1, 1)]),
+    _primitive("neg negative", 1, np.negative, python.neg),
+    _primitive("abs absolute fabs", 1, np.abs, python.abs),
     _primitive("floor", 1, np.floor, Interval.floor),
-    _primitive(
-        "min minimum min_", 2, np.minimum, Interval.minimum, lambda m, r, a, b: (m.le(a, b), m.lt(b, a))
-    ),
-    _primitive(
-        "max maximum max_", 2, np.maximum, Interval.maximum, lambda m, r, a, b: (m.le(b, a), m.lt(a, b))
-    ),
-    _primitive("where if_", 3, np.where, _either, lambda m, r, c, a, b: (0, m.ne(c, 0), m.eq(c, 0))),
+    _primitive("min minimum min_", 2, np.minimum, Interval.minimum),
+    _primitive("max maximum max_", 2, np.maximum, Interval.maximum),
+    _primitive("where if_", 3, np.where, lambda test, a, b: a | b),
     _comparison("lt less", np.less),
     _comparison("le less_equal less_than_or_equal", np.less_equal),
     _comparison("eq equal", np.equal),
     _comparison("ne not_equal", np.not_equal),
-    _function("sqrt", np.sqrt, lambda m, r, a: 0.5 / r),
-    _function("exp", np.exp, lambda m, r, a: r),
-    _function("expm1", np.expm1, lambda m, r, a: r + 1),
-    _function("log ln", np.log, lambda m, r, a: 1 / a),
-    _function("log1p", np.log1p, lambda m, r, a: 1 / (1 + a)),
-    _function("sin psin", np.sin, lambda m, r, a: m.cos(a)),
-    _function("cos pcos", np.cos, lambda m, r, a: -m.sin(a)),
-    _function("tan", np.tan, lambda m, r, a: 1 + r * r),
-    _function("asin arcsin", np.arcsin, lambda m, r, a: 1 / m.sqrt(1 - a * a)),
-    _function("acos arccos", np.arccos, lambda m, r, a: -1 / m.sqrt(1 - a * a)),
-    _function("atan arctan", np.arctan, lambda m, r, a: 1 / (1 + a * a)),
-    _function("sinh", np.sinh, lambda m, r, a: m.cosh(a)),
-    _function("cosh", np.cosh, lambda m, r, a: m.sinh(a)),
-    _function("tanh", np.tanh, lambda m, r, a: 1 - r * r),
+    _primitive("sqrt", 1, np.sqrt, Interval.sqrt),
+    _primitive("exp", 1, np.exp, Interval.exp),
+    _primitive("expm1", 1, np.expm1, Interval.expm1),
+    _primitive("log ln", 1, np.log, Interval.log),
+    _primitive("log1p", 1, np.log1p, Interval.log1p),
+    _primitive("sin psin", 1, np.sin, Interval.sin),
+    _primitive("cos pcos", 1, np.cos, Interval.cos),
+    _primitive("tan", 1, np.tan, Interval.tan),
+    _primitive("asin arcsin", 1, np.arcsin, Interval.asin),
+    _primitive("acos arccos", 1, np.arccos, Interval.acos),
+    _primitive("atan arctan", 1, np.arctan, Interval.atan),
+    _primitive("sinh", 1, np.sinh, Interval.sinh),
+    _primitive("cosh", 1, np.cosh, Interval.cosh),
+    _primitive("tanh", 1, np.tanh, Interval.tanh),
     _defined("square", lambda m, a: a**2),
     _defined("cube", lambda m, a: a**3),
     _defined("inv reciprocal", lambda m, a: 1 / a),

@@ -1,22 +1,40 @@
 """The regression problem: formulas scored on a data set, in batches."""
 
+import copy
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
-import numpy as np
-
+from agdsl.engine.derivation import Derivation
 from agdsl.errors import DataError, UsageError
-from agdsl.lib import Unit
-from agdsl.regression.dataset import as_columns, as_vector, labels_of, require_finite
-from agdsl.regression.formula import Functions, parse
+from agdsl.lib import Interval, Unit
+from agdsl.regression import constants
+from agdsl.regression.dataset import Dataset, as_columns, labels_of, require_finite
+from agdsl.regression.formula import Array, Functions, parse, size_of
 from agdsl.regression.model import Model
 from agdsl.regression.names import identifiers
-from agdsl.regression.scaling import METRICS, Scaling, fit_line, measure
+from agdsl.regression.scaling import METRICS, Scaling
+from agdsl.regression.scorer import Scorer
+
+Candidate = Derivation | str
+T = TypeVar("T")
+
+PASSES, TOLERANCE = 12, 1e-2
 
 
 class Regression:
+    """Scores formulas over the columns of X by their error against y. Lower is better.
+
+    X is an array, a data frame or a dict of columns. `names` are the columns' names, if X has none.
+    `functions` are your own, by name; they are called with whole columns.
+    `scaling` says what is fitted around a formula f: True for a + b*f, "factor" for b*f, False for nothing,
+    "terms" for an offset and a factor for each term of a sum.
+    `metric` is "mse", "rmse" or "mae". `ranges` widen, by column, the range in which formulas must be finite.
+    `threads` is the most that large data may use; by default, all the processors.
+    """
+
     text_only = True
 
     def __init__(
@@ -34,55 +52,161 @@ class Regression:
         target_unit: Unit | str | None = None,
         threads: int | None = None,
     ) -> None:
-        self.columns = as_columns(X)
-        count, rows = self.columns.shape
-        self.labels = tuple(map(str, names or labels_of(X) or [f"x{i}" for i in range(count)]))
-        self.functions = dict(functions or {})
-        self.names = identifiers(self.labels, self.functions)
-        require_finite(self.columns, self.labels)
-        self.y = as_vector(y, "y", rows)
-        self.weights = np.ones(rows) if weights is None else as_vector(weights, "weights", rows)
-        self.weights /= self.weights.sum()
         if metric not in METRICS:
             raise UsageError(f"metric is one of {', '.join(METRICS)}, not {metric!r}")
-        self.metric, self.scaling = metric, Scaling.of(scaling)
-        named = dict(zip(self.labels, self.names, strict=True))
-        features = {
-            n: (float(c.min()), float(c.max())) for n, c in zip(self.names, self.columns, strict=True)
-        }
-        features |= {named.get(k, k): v for k, v in (ranges or {}).items()}
+        if threads is not None and not (isinstance(threads, int) and threads > 0):
+            raise UsageError(f"threads must be 1 or more, not {threads!r}")
+        self.metric, self.functions, self._threads = metric, dict(functions or {}), threads or _processors()
+        for name, function in self.functions.items():
+            if not callable(function):
+                raise UsageError(f"functions[{name!r}] must be a function, not {function!r}")
+        columns = as_columns(X)
+        self.labels = _labels(X, names, columns)
+        self.names = identifiers(self.labels, self.functions)
+        require_finite(columns, [f"the column {label!r}" for label in self.labels])
+        self._use(Dataset.checked(self.names, columns, y, weights))
+
+        features = {name: Interval(c.min(), c.max()) for name, c in zip(self.names, columns, strict=True)}
+        for name, wider in self._by_name(ranges, "ranges", _as_range).items():
+            features[name] |= wider
         self.params: dict[str, Any] = {
-            "features": features,
-            "units": {named.get(k, k): Unit(v) for k, v in (units or {}).items()},
+            "features": {name: tuple(interval) for name, interval in features.items()},
+            "units": self._by_name(units, "units", Unit),
             "target_unit": None if target_unit is None else Unit(target_unit),
-            "dataset_n_vars": count,
-            "dataset_n_is": max(int(self.columns.max()) + 1, 1),
+            "dataset_n_vars": len(columns),
+            # PonyGE2's classifiers number their input and output symbols from 0.
+            "dataset_n_is": max(int(columns.max()) + 1, 1),
             "dataset_n_os": max(int(self.y.max()) + 1, 1),
         }
+        self.scaling = Scaling.of(scaling)
+        # An offset would be a constant with the target's unit, and constants are pure numbers.
+        if self.params["target_unit"] not in (Unit(), None):
+            self.scaling = self.scaling._replace(offset=False)
 
-    def score(self, batch: Sequence[Any]) -> list[float]:
-        return [self._fit(getattr(d, "text", d))[2] for d in batch]
+    def _use(self, data: Dataset) -> None:
+        self._data, self._scorer = data, Scorer(data, self.functions, self._threads)
+        self.columns, self.y, self.weights = data.columns, data.y, data.weights
 
-    def size(self, derivation: Any) -> int:
-        return parse(derivation.text, self.names, self.functions).size
+    def _by_name(self, given: Mapping[str, Any] | None, what: str, read: Callable[[Any], T]) -> dict[str, T]:
+        if not isinstance(given, Mapping | None):
+            raise UsageError(f"{what} must be a dict by column name, not {given!r}")
+        names = dict(zip(self.labels + self.names, self.names * 2, strict=True))
+        for key in given or ():
+            if str(key) not in names:
+                raise UsageError(f"{what} names {key!r}, but the columns are {', '.join(self.labels)}")
+        return {names[str(key)]: read(value) for key, value in (given or {}).items()}
 
-    def fingerprint(self) -> str:
-        return hashlib.sha256(b"".join(a.tobytes() for a in (self.columns, self.y, self.weights))).hexdigest()
+    def score(self, batch: Sequence[Candidate]) -> list[float]:
+        """Each formula's error after scaling, or inf if it is not finite on the data."""
+        if isinstance(batch, Candidate):
+            raise UsageError("score takes a list of formulas or derivations")
+        if not batch:
+            return []
+        texts, scaling = [_text(candidate) for candidate in batch], self._scaling(batch[0])
+        errors = self._scorer.quick_errors(texts, scaling, self.metric)
+        if math.isnan(sum(errors)):
+            for index, text in enumerate(texts):
+                if math.isnan(errors[index]):
+                    text = constants.filled_in(text, self._scorer, scaling)
+                    errors[index] = self._scorer.reference.error(text, scaling, self.metric)
+        return errors
 
-    def model(self, candidate: Any) -> Model:
-        text = getattr(candidate, "text", candidate)
-        offset, factor, error = self._fit(text)
-        if error == math.inf:
-            raise DataError(f"the formula {text!r} is not finite on the data")
-        text = f"{factor!r} * ({text}) + {offset!r}"
-        size = parse(text, self.names, self.functions).size
+    def refine(
+        self, batch: Sequence[Derivation], scores: Sequence[float]
+    ) -> Iterator[tuple[int, Derivation, float]]:
+        """Tune the numbers from real ranges. Gives (index, derivation, score) for each that improved."""
+        order = sorted((i for i, score in enumerate(scores) if 0 < score < math.inf), key=scores.__getitem__)
+        tuned = self.tuned([batch[index] for index in order], PASSES, TOLERANCE, 1 + len(batch) // 50)
+        changed = [(index, d) for index, d in zip(order, tuned, strict=True) if d is not batch[index]]
+        for (index, derivation), score in zip(changed, self.score([d for _, d in changed]), strict=True):
+            if score < scores[index]:
+                yield index, derivation, score
+
+    def tuned(
+        self, batch: Sequence[Derivation], passes: int, tolerance: float, slow: float = math.inf
+    ) -> list[Derivation]:
+        found = {index: reals for index, d in enumerate(batch) if (reals := d.reals)}
+        result = list(batch)
+        if found:
+            templates = [constants.template(_text(batch[i]), [r.value for r in found[i]]) for i in found]
+            fits = self._scorer.tune(
+                templates, list(found.values()), self._scaling(batch[0]), passes, tolerance, slow
+            )
+            for index, (values, error) in zip(found, fits, strict=True):
+                if error < math.inf and (derivation := batch[index].with_reals(values)).valid:
+                    result[index] = derivation
+        return result
+
+    def size(self, candidate: Candidate) -> int:
+        """How many numbers, variables and operators the formula has."""
+        return size_of(_text(candidate))
+
+    def model(self, candidate: Candidate) -> Model:
+        """The formula as it was scored, with its scaling written out."""
+        reference, scaling = self._scorer.reference, self._scaling(candidate)
+        text = constants.filled_in(_text(candidate), self._scorer, scaling)
+        if reference.error(text, scaling, self.metric) == math.inf:
+            raise DataError(f"the formula {text!r:.200} is not finite on the data")
+        text = reference.written_out(text, scaling)
+        size, error = (
+            parse(text, self.names, self.functions).size,
+            reference.error(text, Scaling(), self.metric),
+        )
         return Model(text, self.names, size, error, self.metric, self.labels, self.functions)
 
-    def _fit(self, text: str) -> tuple[float, float, float]:
-        columns = dict(zip(self.names, self.columns, strict=True))
-        outputs = np.broadcast_to(parse(text, self.names, self.functions).evaluate(columns), self.y.shape)
-        if not np.isfinite(outputs).all():
-            return 0.0, 1.0, math.inf
-        with np.errstate(all="ignore"):
-            offset, factor = fit_line(outputs, self.y, self.weights, self.scaling)
-            return offset, factor, measure(factor * outputs + offset - self.y, self.weights, self.metric)
+    def sample(self, rows: int) -> "Regression":
+        """The same problem on at most so many of its rows."""
+        if len(self.y) <= rows:
+            return self
+        smaller = copy.copy(self)
+        smaller._use(self._data.sample(rows))
+        return smaller
+
+    def fingerprint(self) -> str:
+        """Differs between problems that score differently, as far as data and settings can tell."""
+        digest = hashlib.sha256(
+            repr((self.names, self.metric, tuple(self.scaling), sorted(self.functions))).encode()
+        )
+        for array in (*self.columns, self.y, self.weights):
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
+    def _scaling(self, candidate: Candidate) -> Scaling:
+        setting = None if isinstance(candidate, str) else candidate.attrs.get("scaling")
+        return self.scaling if setting is None else self.scaling.under(setting)
+
+    def __repr__(self) -> str:
+        return f"Regression({len(self.y)} rows of {', '.join(self.names)}; metric={self.metric!r})"
+
+
+def _text(candidate: Candidate) -> str:
+    text = getattr(candidate, "text", candidate)
+    if not isinstance(text, str):
+        raise UsageError(f"expected a formula or a valid derivation, not {candidate!r}")
+    return text
+
+
+def _labels(X: Any, names: Sequence[str] | None, columns: Array) -> tuple[str, ...]:
+    count, rows = columns.shape
+    if not count or not rows:
+        raise DataError(f"X has {rows} rows and {count} columns, and needs at least one of each")
+    if names is None:
+        names = labels_of(X) or [f"x{index}" for index in range(count)]
+    labels = (names,) if isinstance(names, str) else tuple(map(str, names))
+    if len(labels) != count:
+        raise DataError(f"there are {len(labels)} names, but X has {rows} row(s) of {count} column(s)")
+    return labels
+
+
+def _as_range(ends: Any) -> Interval:
+    try:
+        low, high = ends
+        if (interval := Interval(low, high)).finite:
+            return interval
+    except (TypeError, ValueError):
+        pass
+    raise UsageError(f"a range is (low, high), finite and in that order, not {ends!r}")
+
+
+def _processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

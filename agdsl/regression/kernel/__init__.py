@@ -1,0 +1,89 @@
+"""The Numba kernel of the `fast` extra: it reads, evaluates, scales and tunes whole batches of formulas."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from agdsl.regression.dataset import Dataset
+from agdsl.regression.formula import Array, Functions
+from agdsl.regression.kernel import fitting, loops, machine, reader
+from agdsl.regression.kernel.lanes import LANES
+from agdsl.regression.scaling import Scaling
+
+_THREAD_WORK = 5_000_000  # steps times rows: a millisecond or so, which pays for starting a thread
+_NO_REALS = np.empty((0, 3))
+
+
+class Kernel:
+    """Gives NaN for a formula that it declines."""
+
+    def __init__(self, data: Dataset, functions: Functions, threads: int) -> None:
+        self._vocabulary = reader.vocabulary(data.names, functions)
+        self._threads = threads
+        count, rows = data.columns.shape
+        self._rows = -(-rows // LANES) * LANES
+        self._table = table = _aligned((count + 2) * self._rows).reshape(count + 2, self._rows)
+        table[:count, :rows], table[count, :rows], table[-1, :rows] = data.columns, data.y, data.weights**0.5
+        table[:, rows:] = table[:, rows - 1 : rows]  # padding repeats the last row, with no weight
+        table[-1, rows:] = 0
+        self.errors(["0"], Scaling(), False)  # compiles now, outside a search's time budget
+
+    def errors(self, texts: Sequence[str], scaling: Scaling, absolute: bool) -> Array:
+        """The mean squared or mean absolute error of each formula."""
+        return self._fit(texts, scaling, absolute, _NO_REALS, np.zeros(len(texts) + 1, np.int64), 0, 0.0)
+
+    def tune(
+        self, texts: Sequence[str], scaling: Scaling, reals: Array, starts: Any, passes: int, tolerance: float
+    ) -> Array:
+        """Tune `reals` in place, as `fitting.fit` says, and give the mean squared errors."""
+        return self._fit(texts, scaling, False, reals, starts, passes, tolerance)
+
+    def _fit(
+        self,
+        texts: Sequence[str],
+        scaling: Scaling,
+        absolute: bool,
+        reals: Array,
+        starts: Any,
+        passes: int,
+        tolerance: float,
+    ) -> Array:
+        text = "\0".join([*texts, ""]).encode(errors="replace")
+        errors = np.empty(len(texts))
+        if text.count(0) != len(texts):
+            return np.full(len(texts), np.nan)
+        steps, ends = np.empty(len(text), reader.STEP), np.zeros(len(texts) + 1, np.int64)
+        scratch = np.empty((4, reader.MAX_STEPS), np.int64)
+        longest = reader.read(
+            np.frombuffer(text, np.uint8), *self._vocabulary, scaling.terms, steps, ends[1:], scratch
+        )
+
+        def run(part: tuple[int, int]) -> None:
+            start, stop = part
+            memory = _aligned(machine.memory_size(self._rows, longest))
+            work = np.empty(1, machine.WORK)
+            work.view(np.int64)[:9] = (
+                *(loops.operate.address, self._table.ctypes.data, len(self._table) - 2, self._rows),
+                *(memory.ctypes.data, longest, scaling.offset, scaling.factor, absolute),
+            )
+            fitting.fit(
+                steps, ends[start:], work, reals, starts[start:], passes, tolerance, errors[start:stop]
+            )
+
+        threads = min(self._threads, len(texts), int(ends[-1]) * self._rows * (passes + 1) // _THREAD_WORK)
+        if threads > 1:
+            cuts = np.linspace(0, len(texts), 4 * threads + 1, dtype=int).tolist()
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(run, pairwise(cuts)))
+        else:
+            run((0, len(texts)))
+        return errors
+
+
+def _aligned(size: int) -> Array:
+    """Doubles that start on a cache line."""
+    memory = np.empty(size + LANES)
+    return memory[-memory.ctypes.data // 8 % LANES :][:size]

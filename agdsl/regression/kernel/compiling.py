@@ -1,0 +1,41 @@
+"""How the kernel is compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba.core.cgutils
+import numba.extending
+
+from agdsl.regression import operators, scaling
+
+# Numba's type hints cover only part of these.
+cgutils: Any = numba.core.cgutils
+types: Any = numba.types
+intrinsic: Callable[[Callable[..., Any]], Any] = numba.extending.intrinsic
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Numba notices only changes to a function's own file, so the cache's name covers the others.
+_SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(operators.__file__), Path(scaling.__file__)]
+_VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
+# Compiled code allocates nothing, so it can do without reference counts, which are slow.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+
+
+def cached(compiler: Any, *arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:
+    def decorate(function: Callable[..., Any]) -> Any:
+        function.__qualname__ += f"_{_VERSION}"
+        try:
+            return compiler(*arguments, cache=True, **_OPTIONS, **options)(function)
+        except RuntimeError:  # neither the package's folder nor the user's cache folder can be written
+            return compiler(*arguments, **_OPTIONS, **options)(function)
+
+    return decorate
+
+
+def helper(function: F) -> F:
+    """For a function that only compiled code calls."""
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(**options)(function))

@@ -1,0 +1,156 @@
+"""Formula text to postfix steps, in compiled code, since Python would take ten times as long as scoring does.
+
+This reads the usual spellings only. It declines all else, and `formula.parse` then reads it or explains it.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+from numba import njit, types
+
+from agdsl.regression.kernel.compiling import cached, helper
+from agdsl.regression.operators import COMPARISON, INFIX, MODULES, OPERATORS, PREFIX, TABLE
+
+MAX_STEPS = 10_000
+MAX_CONSTANTS = 40
+COLUMN, NUMBER, CONSTANT, BRACKET = -1, -2, -3, -4  # codes beside the operators' places in the table
+STEP = np.dtype(
+    [
+        *[(name, np.int32) for name in ("code", "depth", "a", "b", "c")],  # a, b and c are earlier steps
+        ("index", np.int32),  # of a column or constant
+        ("number", np.float64),
+        ("address", np.int64),  # of the values, while the formula runs
+        ("nudged", np.int64),  # and of the values when one constant has moved a little
+    ]
+)
+
+_UNKNOWN, _SPACE, _DIGIT, _VALUE, _OPEN, _PREFIX, _INFIX, _COMMA, _CLOSE, _END = range(10)
+_WORD = np.dtype([(name, np.int64) for name in ("kind", "code", "arity", "precedence", "index")])
+_POWER, _SUM = INFIX["**"][1], INFIX["+"][1]
+_NEGATE = TABLE.index(OPERATORS["neg"])
+
+# Python's own conversion: exact, and blind to the locale. It needs the GIL, so the reader holds it.
+_to_double: Any = types.ExternalFunction(
+    "PyOS_string_to_double", types.float64(types.uintp, types.uintp, types.intp)
+)
+
+
+def vocabulary(names: Sequence[str], overridden: Collection[str]) -> tuple[Any, Any]:
+    """A trie of bytes, and each node's word. Node 0 is the root before a value, and node 1 after one."""
+
+    def word(kind: int, name: str, precedence: int = 0) -> tuple[int, ...]:
+        return kind, TABLE.index(OPERATORS[name]), OPERATORS[name].arity, precedence, 0
+
+    spaces = dict.fromkeys(" \t\n", (_SPACE,))
+    before: dict[str, tuple[int, ...]] = {**spaces, "+": (_SPACE,), "(": (_OPEN, BRACKET, 1)}
+    before |= {point + digit: (_DIGIT, NUMBER) for digit in "0123456789" for point in ("", ".")}
+    before |= {symbol: word(_PREFIX, *meaning) for symbol, meaning in PREFIX.items() if not symbol.isalpha()}
+    before |= {f"c[{index}]": (_VALUE, CONSTANT, 0, 0, index) for index in range(MAX_CONSTANTS)}
+    for name, operator in OPERATORS.items():
+        for spelling in {name, *(f"{module}.{name}" for module in MODULES)}.difference(overridden):
+            before[spelling + "(" * bool(operator.arity)] = word(_OPEN if operator.arity else _VALUE, name)
+    for index, name in enumerate(names):
+        for spelling in (name, f"x[{index}]", f"x[:, {index}]", f"x[:,{index}]"):
+            before[spelling] = (_VALUE, COLUMN, 0, 0, index)
+    after: dict[str, tuple[int, ...]] = {**spaces, ",": (_COMMA,), ")": (_CLOSE,), "\0": (_END,)}
+    after |= {symbol: word(_INFIX, *meaning) for symbol, meaning in INFIX.items()}
+
+    edges: dict[tuple[int, int], int] = {}
+    meanings = {}
+    for root, words in enumerate((before, after)):
+        for spelling, meaning in words.items():
+            node = root
+            for byte in spelling.encode():
+                node = edges.setdefault((node, byte), len(edges) + 2)
+            meanings[node] = meaning + (0,) * (5 - len(meaning))
+    trie, table = np.zeros((len(edges) + 2, 256), np.int32), np.zeros(len(edges) + 2, _WORD)
+    trie[tuple(zip(*edges, strict=True))] = list(edges.values())
+    table[list(meanings)] = list(meanings.values())
+    return trie, table
+
+
+@cached(njit)
+def read(text: Any, trie: Any, words: Any, split: bool, steps: Any, ends: Any, scratch: Any) -> Any:
+    """Read formulas that each end in a zero byte. Formula i gets the steps up to `ends[i]`; none if declined.
+
+    With `split`, a sum outside all brackets is not added up, and its terms stay on the stack.
+    Returns the most steps that any has.
+    """
+    pending, commas, stack, stop = scratch[0], scratch[1], scratch[2], scratch[3]
+    position = used = longest = np.int64(0)
+    for formula in range(len(ends)):
+        count = waiting = depth = root = np.int64(0)
+        kind = _SPACE
+        while kind not in (_UNKNOWN, _END):
+            node, start = _longest(text, position, root, trie, words, stop), position
+            word, position = words[node], stop[0]
+            kind = word.kind
+            if count + waiting + 2 > MAX_STEPS:
+                kind = _UNKNOWN
+            elif kind in (_OPEN, _PREFIX):
+                pending[waiting], commas[waiting] = node, 0
+                waiting += 1
+            elif kind in (_DIGIT, _VALUE):
+                step = steps[used + count]
+                step.code, step.index, step.depth = word.code, word.index, depth
+                step.a = step.b = step.c = stack[depth] = count
+                if kind == _DIGIT:
+                    step.number = _to_double(text[start:].ctypes.data, stop.ctypes.data, 0)
+                    position = stop[0] - np.int64(text.ctypes.data)
+                count, depth, root = count + 1, depth + 1, np.int64(1)
+            elif kind >= _INFIX:
+                # Emit what binds at least as tightly, and then the function that a bracket closes.
+                least = word.precedence + (word.precedence == _POWER)
+                closing = kind == _CLOSE
+                while waiting and (kind != _CLOSE or closing):
+                    top = words[pending[waiting - 1]]
+                    if top.kind == _OPEN and closing and commas[waiting - 1] + 1 == top.arity:
+                        closing = False
+                    elif top.kind == _OPEN or top.precedence < least:
+                        break
+                    elif top.precedence == COMPARISON == least:
+                        kind = _UNKNOWN
+                    waiting -= 1
+                    if top.code == _NEGATE and steps[used + count - 1].code == NUMBER:
+                        steps[used + count - 1].number *= -1
+                    elif top.code != BRACKET:
+                        step, depth = steps[used + count], depth - top.arity + 1
+                        step.code, step.depth = top.code, depth - 1
+                        step.a, step.c = stack[depth - 1], stack[depth + top.arity - 2]
+                        step.b = stack[depth] if top.arity > 1 else step.a
+                        stack[depth - 1] = count
+                        count += 1
+                outside = split and kind == _INFIX and not waiting
+                unbalanced = closing or (kind == _END and waiting) or (kind == _COMMA and not waiting)
+                if unbalanced or (outside and word.precedence < _SUM):  # then the terms were not a sum's
+                    kind = _UNKNOWN
+                elif kind == _COMMA:
+                    commas[waiting - 1] += 1
+                elif kind == _INFIX and not (outside and word.precedence == _SUM):
+                    pending[waiting] = node
+                    waiting += 1
+                root = np.int64(kind == _CLOSE)
+        if kind == _END:
+            used, longest = used + count, max(longest, count)
+        else:
+            position = start
+            while text[position]:
+                position += 1
+            position += 1
+        ends[formula] = used
+    return longest
+
+
+@helper
+def _longest(text: Any, position: Any, node: Any, trie: Any, words: Any, stop: Any) -> int:
+    """The node of the longest word at `position`, or 0. Its end goes into `stop[0]`."""
+    found = 0
+    while position < len(text):
+        node = trie[node, text[position]]
+        if not node:
+            break
+        position += 1
+        if words[node].kind:
+            found, stop[0] = node, position
+    return found

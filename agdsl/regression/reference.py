@@ -1,0 +1,120 @@
+"""Scoring and tuning by NumPy and SciPy. It serves every formula, and the kernel must agree with it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from attrs import frozen
+
+from agdsl.regression.dataset import Dataset
+from agdsl.regression.formula import Array, Formula, Functions, outer_operators, parse, split_terms
+from agdsl.regression.scaling import Scaling, fit_terms, measure
+
+_ROUNDING = 1e-14  # of y's size
+
+
+@frozen
+class Reference:
+    data: Dataset
+    functions: Functions
+
+    def error(self, text: str, scaling: Scaling, metric: str) -> float:
+        with np.errstate(all="ignore"):
+            residuals = self._residuals(self._terms(text, scaling), scaling)
+            return math.inf if residuals is None else measure(residuals, self.data.weights, metric)
+
+    def tune(self, template: str, scaling: Scaling, reals: Array, passes: int, tolerance: float) -> float:
+        """Tune `c[0]`, `c[1]`, … in place, given as rows of (value, low, high). Returns the squared error."""
+        from scipy.optimize import least_squares  # slow to import, and most grammars have no real range
+
+        terms, roots = self._terms(template, scaling, len(reals)), np.sqrt(self.data.weights)
+        free = reals[:, 1] < reals[:, 2]
+        values = reals[:, 0].copy()
+
+        def weighted(trial: Array) -> Array:
+            values[free] = trial
+            residuals = self._residuals(terms, scaling, values)
+            # SciPy's tolerances assume residuals of about 1, and it cannot step back from a NaN.
+            return 1e6 * roots if residuals is None else np.clip(residuals / size, -1e6, 1e6) * roots
+
+        with np.errstate(all="ignore"):
+            start = self._residuals(terms, scaling, values)
+            size = math.inf if start is None else measure(start, self.data.weights, "rmse")
+            if not (0 < size < math.inf and free.any()):
+                return size * size
+            bounds = reals[free, 1], reals[free, 2]
+            found = least_squares(
+                weighted,
+                values[free],
+                bounds=bounds,
+                x_scale="jac",
+                ftol=tolerance,
+                xtol=1e-15,
+                gtol=None,
+                max_nfev=passes,
+            )
+        reals[free, 0] = found.x
+        return 2 * float(found.cost) * size * size
+
+    def written_out(self, text: str, scaling: Scaling) -> str:
+        """A formula that is finite on the data, with its scaling in the text."""
+        if not scaling.factor:
+            return text.strip()
+        y, weights, terms = self.data.y, self.data.weights, self._terms(text, scaling)
+        with np.errstate(all="ignore"):
+            outputs = [*self._outputs(terms), np.ones_like(y)]
+            offset, factors = fit_terms(outputs[:-1], y, weights, scaling.offset)
+
+            def error(coefficients: list[float]) -> float:
+                return measure(sum(map(np.multiply, coefficients, outputs), -y), weights, "rmse")
+
+            # What least squares leaves of 2*x is 1.9999999999999996*x + 3e-16.
+            exact = [*factors, offset]
+            noise = _ROUNDING * measure(y, weights, "rmse")
+            allowed = math.hypot(error(exact) * (1 + 1e-12), noise)
+            kept = [
+                c * (measure(c * out, weights, "rmse") > noise) for c, out in zip(exact, outputs, strict=True)
+            ]
+            shortened = ([float(f"{c:.{digits}g}") for c in kept] for digits in (6, 10, 13, 17))
+            coefficients = next((short for short in shortened if error(short) <= allowed), exact)
+        return _sum_text(coefficients, [*(term.text for term in terms), ""])
+
+    def _terms(self, text: str, scaling: Scaling, constants: int = 0) -> list[Formula]:
+        whole = parse(text, self.data.names, self.functions, constants)
+        if not scaling.terms:
+            return [whole]
+        return [parse(term, self.data.names, self.functions, constants) for term in split_terms(text)]
+
+    def _outputs(self, terms: list[Formula], constants: Sequence[float] | Array = ()) -> list[Array]:
+        columns = dict(zip(self.data.names, self.data.columns, strict=True))
+        columns |= {f"c[{index}]": np.float64(value) for index, value in enumerate(constants)}
+        return [term.over(columns, len(self.data.y)) for term in terms]
+
+    def _residuals(
+        self, terms: list[Formula], scaling: Scaling, constants: Sequence[float] | Array = ()
+    ) -> Array | None:
+        outputs, y = self._outputs(terms, constants), self.data.y
+        if not all(np.isfinite(output).all() for output in outputs):
+            return None
+        offset, factors = (
+            fit_terms(outputs, y, self.data.weights, scaling.offset) if scaling.factor else (0.0, [1.0])
+        )
+        residuals: Array = sum(map(np.multiply, factors, outputs), offset - y)
+        return residuals if np.isfinite(residuals).all() else None
+
+
+def _sum_text(coefficients: list[float], terms: list[str]) -> str:
+    """An empty term stands for 1."""
+    parts = []
+    for coefficient, term in zip(coefficients, terms, strict=True):
+        term, size = term.strip(), repr(abs(coefficient))
+        loose = any(symbol not in ("*", "/", "**") for symbol, _ in outer_operators(term))
+        if loose and (coefficient != 1 or sum(map(bool, coefficients)) > 1):
+            term = f"({term})"
+        if not term or term.startswith("1/"):
+            term = size + term[1:]
+        elif abs(coefficient) != 1:
+            term = f"{size}*{term}"
+        if coefficient:
+            parts += ["-" if coefficient < 0 else "+", term]
+    return "-" * (parts[0] == "-") + " ".join(parts[1:]) if parts else "0.0"

@@ -1,0 +1,65 @@
+"""Sends formulas to the kernel where there is one, and what it declines to NumPy."""
+
+import math
+from collections.abc import Sequence
+from importlib.util import find_spec
+from itertools import accumulate, chain
+from typing import Any
+
+import numpy as np
+
+from agdsl.regression.dataset import Dataset
+from agdsl.regression.formula import Functions
+from agdsl.regression.reference import Reference
+from agdsl.regression.scaling import Scaling
+
+Bounded = tuple[float, float, float]  # value, low, high
+
+
+class Scorer:
+    def __init__(self, data: Dataset, functions: Functions, threads: int) -> None:
+        self.reference, self._threads = Reference(data, functions), threads
+        self.kernel = None
+        if find_spec("numba"):
+            from agdsl.regression.kernel import Kernel
+
+            self.kernel = Kernel(data, functions, threads)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scorer, (self.reference.data, self.reference.functions, self._threads)
+
+    def quick_errors(self, texts: Sequence[str], scaling: Scaling, metric: str) -> list[float]:
+        """NaN for those that need the reference."""
+        if not self.kernel:
+            return [math.nan] * len(texts)
+        errors = self.kernel.errors(texts, scaling, metric == "mae")
+        return (np.sqrt(errors) if metric == "rmse" else errors).tolist()  # type: ignore[no-any-return]
+
+    def tune(
+        self,
+        templates: Sequence[str],
+        reals: Sequence[Sequence[Bounded]],
+        scaling: Scaling,
+        passes: int,
+        tolerance: float,
+        slow: float = math.inf,
+    ) -> list[tuple[list[float], float]]:
+        """The best values for each template's `c[0]`, `c[1]`, …, and the mean squared error with them.
+
+        Of those that need SciPy, only the first `slow` are tuned. The rest get an error of NaN.
+        """
+        starts = [0, *accumulate(map(len, reals))]
+        table = np.fromiter(chain.from_iterable(chain.from_iterable(reals)), float).reshape(-1, 3)
+        errors = [math.nan] * len(templates)
+        if self.kernel:
+            errors = self.kernel.tune(templates, scaling, table, np.array(starts), passes, tolerance).tolist()
+        for index, error in enumerate(errors):
+            if math.isnan(error) and slow > 0:
+                slow -= 1
+                own = table[starts[index] : starts[index + 1]]
+                errors[index] = self.reference.tune(templates[index], scaling, own, passes, tolerance)
+        values = table[:, 0].tolist()
+        return [
+            (values[start:stop], error)
+            for start, stop, error in zip(starts, starts[1:], errors, strict=False)
+        ]
