@@ -1,5 +1,6 @@
 """The SymPy work that runs under the cut-off. Each task yields as it goes, so a late end loses little."""
 
+import math
 import pickle
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +17,7 @@ def shorter_forms(source: Source) -> Iterator[tuple[str, bytes]]:
     """Ever shorter forms, each as formula text and as a pickled expression over plain symbols."""
     symbols = _symbols(source)
     plain = {symbol: sympy.Symbol(name) for name, symbol in symbols.items()}
-    least = float("inf")
+    least = (math.inf, 0)
     for rewritten in _rewritings(to_sympy(_parse(source, source.text), symbols)):
         form = rewritten.xreplace({number: whole(number) for number in rewritten.atoms(sympy.Float)})
         form = form.xreplace(
@@ -25,7 +26,7 @@ def shorter_forms(source: Source) -> Iterator[tuple[str, bytes]]:
         if not _fits_floats(form):
             continue
         with suppress(DataError):  # SymPy chose a function that formulas do not have
-            size = _parse(source, text := to_text(form)).size
+            size = _parse(source, text := to_text(form)).size, len(form.atoms(sympy.Float))
             if size < least:
                 least = size
                 yield text, pickle.dumps(form.xreplace(plain))

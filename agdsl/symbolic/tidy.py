@@ -1,0 +1,86 @@
+"""A found formula made fit to read: simplified, its constants shortened, then scored again as it stands."""
+
+import math
+import re
+from collections.abc import Callable
+
+import attrs
+import numpy as np
+
+from agdsl.regression import Model, Regression
+from agdsl.regression.formula import Array, Formula, parse
+from agdsl.regression.scaling import measure
+from agdsl.symbolic.faults import find_faults
+from agdsl.symbolic.forms import SECONDS, shorter_forms
+from agdsl.symbolic.numeric import as_box
+
+_DECIMAL = re.compile(r"(?<![\w.])(\d+\.\d*(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)")
+_DIGITS = (4, 5, 6, 7, 8, 10, 12)
+_MOST_CONSTANTS = 40  # each costs several evaluations, and nobody reads a longer formula
+_TRIAL_ROWS = 2000
+_SHARE_OF_ERROR = 5e-3  # how far the predictions may move, against their distance from the data
+_ROUNDING = 1e-14  # the same for an exact fit, against their size
+
+
+def tidy(model: Model, problem: Regression, seconds: float = SECONDS) -> Model:
+    """The same model in fewer words. A rewriting that moves its predictions, or risks a pole, is dropped."""
+    box = as_box(problem.params["features"])
+
+    def read(text: str) -> Formula:
+        return parse(text, model.names, model.functions)
+
+    original = read(model.formula)
+    safe = not find_faults(original, box)
+    agrees = _agreement(original, problem, slack=2)
+    agrees_in_trial = _agreement(original, problem.sample(_TRIAL_ROWS), slack=1)
+
+    def faithful(formula: Formula) -> bool:
+        return agrees(formula) and not (safe and find_faults(formula, box))
+
+    def simplified(formula: Formula) -> Formula:
+        forms = (form.formula for form in shorter_forms(formula, box, model.functions, seconds, model.names))
+        # x**(3/2) reads better than x*sqrt(x), though it is one step longer; pdiv spelled out does not.
+        return next((form for form in forms if form.size <= formula.size + 1 and faithful(form)), formula)
+
+    formula = simplified(original)
+    rounded = read(_rounded(formula.text, lambda text: agrees_in_trial(read(text))))
+    if rounded != formula and faithful(rounded):
+        may_shrink = any(float(number) in (0, 0.5, 1, 2) for number in _DECIMAL.findall(rounded.text))
+        formula = simplified(rounded) if may_shrink else rounded
+    error = _distance(_values(formula, problem), problem.y, problem, model.metric)
+    return attrs.evolve(model, formula=formula.text, size=formula.size, error=error)
+
+
+def _agreement(original: Formula, problem: Regression, slack: float) -> Callable[[Formula], bool]:
+    """A test of whether a formula predicts what the original does."""
+    scored = _values(original, problem)
+    tolerance = _SHARE_OF_ERROR * _distance(scored, problem.y, problem) + _ROUNDING * _distance(
+        scored, 0, problem
+    )
+    return lambda formula: (
+        _distance(_values(formula, problem), scored, problem) <= slack * tolerance < math.inf
+    )
+
+
+def _values(formula: Formula, problem: Regression) -> Array:
+    columns = dict(zip(problem.names, problem.columns, strict=True))
+    return np.broadcast_to(formula.evaluate(columns), problem.y.shape)
+
+
+def _distance(a: Array, b: Array | float, problem: Regression, metric: str = "rmse") -> float:
+    with np.errstate(all="ignore"):
+        return measure(a - b, problem.weights, metric)
+
+
+def _rounded(text: str, will_do: Callable[[str], bool]) -> str:
+    """Each constant with as few digits as will do, and 0 for mere rounding, as in `2*x + 3e-16`."""
+    pieces = _DECIMAL.split(text)
+    for index in range(1, len(pieces), 2)[:_MOST_CONSTANTS]:
+        value = float(pieces[index])
+        shorter = [0.0] * (value < 1e-6) + [float(f"{value:.{digits}g}") for digits in _DIGITS]
+        for number in shorter:
+            trial = [*pieces[:index], repr(number), *pieces[index + 1 :]]
+            if number == value or will_do("".join(trial)):
+                pieces = trial
+                break
+    return "".join(pieces)
