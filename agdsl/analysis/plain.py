@@ -1,11 +1,13 @@
-"""A grammar's shape alone: groups and repetitions become rules of their own, and text and code are dropped."""
+"""A grammar's shape alone: groups and repetitions become rules of their own, and code is dropped."""
 
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from agdsl import ir
 
 Key = str | int  # a rule's name, or the number of one made for a group or a repetition
+_HUGE = 10**15  # larger counts are all alike, and would overflow floats
 
 
 class Child(NamedTuple):
@@ -16,48 +18,50 @@ class Child(NamedTuple):
 
 class Choice(NamedTuple):
     children: list[Child]
-    weight: int
-    written: ir.Alternative  # the alternative of a named rule that this is, or is inside
+    has_text: bool
+    weight: int = 1
 
 
 class Shape:
     def __init__(self, grammar: ir.Grammar) -> None:
-        self.choices: dict[Key, list[Choice]] = {}
+        self.choices: dict[Key, list[Choice]] = {}  # for a named rule, in the order of its alternatives
+        self.inside: dict[Key, tuple[str, ir.Alternative]] = {}  # where each numbered rule is written
         self.open_ended: set[Key] = set()  # repetitions whose count is known only at run time
-        for rule in grammar.rules:
-            self.choices.setdefault(rule.name, [])
+        for rule in {rule.name: rule for rule in reversed(grammar.rules)}.values():
+            choices = self.choices[rule.name] = []
             for alternative in rule.alternatives:
-                weight = whole(alternative.weight)
-                children = self._children(alternative, alternative)
-                self.choices[rule.name].append(Choice(children, 1 if weight is None else weight, alternative))
+                first, weight = len(self.choices), whole(alternative.weight)
+                choices.append(self._choice(alternative.elements, 1 if weight is None else weight))
+                self.inside |= dict.fromkeys(range(first, len(self.choices)), (rule.name, alternative))
         self.edges = {
             key: [child.key for choice in choices for child in choice.children]
             for key, choices in self.choices.items()
         }
 
-    def _children(self, alternative: ir.Alternative, written: ir.Alternative) -> list[Child]:
-        return [child for element in alternative.elements for child in self._element(element, written)]
+    def _choice(self, elements: Sequence[ir.Element], weight: int = 1) -> Choice:
+        leaves = [each for each in elements if not isinstance(each, ir.Symbol | ir.Group | ir.Repeat)]
+        has_text = any(not isinstance(each, ir.Text) or each.value for each in leaves)
+        return Choice([child for element in elements for child in self._children(element)], has_text, weight)
 
-    def _element(self, element: ir.Element, written: ir.Alternative) -> list[Child]:
+    def _children(self, element: ir.Element) -> list[Child]:
         match element:
             case ir.Symbol(name):
                 return [Child(name)]
             case ir.Group(alternatives):
-                return [Child(self._add([self._children(each, written) for each in alternatives], written))]
+                return [Child(self._add([self._choice(each.elements) for each in alternatives]))]
             case ir.Repeat(item, operator):
-                once = self._add([self._element(item, written)], written)
+                once = self._add([self._choice([item])])
                 if operator in "*+":
-                    more = self._add([[], [Child(once), Child(len(self.choices))]], written)
-                    return [Child(once)] * (operator == "+") + [Child(more)]
+                    again = Choice([Child(once), Child(len(self.choices))], bool(element.separator))
+                    return [Child(once)] * (operator == "+") + [Child(self._add([Choice([], False), again]))]
                 low, high = counts(element)
                 if high is None:
                     self.open_ended.add(once)
                 return [Child(once, low, max(low, 1) if high is None else high)] if high != 0 else []
         return []
 
-    def _add(self, sequences: list[list[Child]], written: ir.Alternative) -> int:
-        key = len(self.choices)
-        self.choices[key] = [Choice(children, 1, written) for children in sequences]
+    def _add(self, choices: list[Choice]) -> int:
+        self.choices[key := len(self.choices)] = choices
         return key
 
     def depths(self) -> dict[Key, int]:
@@ -93,7 +97,9 @@ class Shape:
 def whole(expression: ir.Expression | None) -> int | None:
     """The value of a count or a weight, where it is written out."""
     value = expression.literal if expression else None
-    return int(value) if isinstance(value, int) and value >= 0 else None
+    if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
+        return min(int(value), _HUGE) if value >= 0 else None
+    return None
 
 
 def counts(repeat: ir.Repeat) -> tuple[int, int | None]:

@@ -9,10 +9,22 @@ from agdsl.analysis.references import Access, meanings, schedule, uses
 
 Phase = Literal["guard", "block", "argument", "after", "text"]
 
+_TAKERS = {"pop", "popitem", "popleft", "setdefault"}
+# Methods that return nothing on Python's own collections. Where the result is used, it is another type's.
 _MUTATORS = {
-    *("add", "append", "appendleft", "clear", "discard", "extend", "extendleft", "insert", "pop", "popitem"),
-    *("popleft", "remove", "reverse", "setdefault", "sort", "update"),
-    *("difference_update", "intersection_update", "symmetric_difference_update"),
+    *(
+        "add",
+        "append",
+        "appendleft",
+        "clear",
+        "discard",
+        "extend",
+        "extendleft",
+        "insert",
+        "remove",
+        "reverse",
+    ),
+    *("sort", "update", "difference_update", "intersection_update", "symmetric_difference_update"),
 }
 
 
@@ -30,6 +42,12 @@ class Site(NamedTuple):
         return self.mutates or self.access in ("write", "append")
 
 
+class Production(NamedTuple):
+    symbol: str
+    alternative: ir.Alternative
+    sites: list[Site]
+
+
 def sites(symbol: str, alternative: ir.Alternative) -> list[Site]:
     found = []
     for code, phase, derived in _pieces(symbol, alternative):
@@ -45,8 +63,13 @@ def sites(symbol: str, alternative: ir.Alternative) -> list[Site]:
 def _pieces(symbol: str, alternative: ir.Alternative) -> Iterator[tuple[ast.AST, Phase, int]]:
     """In the order that they run."""
     yield from ((guard.tree, "guard", 0) for guard in (alternative.when, alternative.weight) if guard)
-    inside = [(at, each) for at, element in enumerate(alternative.elements) for each in ir.walk([element])]
-    arguments = [(at, argument.tree) for at, element in inside for argument in ir.arguments(element)][::-1]
+    arguments, last = [], []
+    for at, outer in enumerate(alternative.elements):
+        for element in ir.walk([outer]):
+            arguments += [(at, argument.tree) for argument in ir.arguments(element)]
+            if isinstance(element, ir.Computed):  # inside a group or repetition, it is evaluated when reached
+                last.append(element.code) if element is outer else arguments.append((at, element.code.tree))
+    arguments.reverse()
     for statement, derived in schedule(symbol, alternative):
         while arguments and arguments[-1][0] < derived:
             at, tree = arguments.pop()
@@ -55,18 +78,18 @@ def _pieces(symbol: str, alternative: ir.Alternative) -> Iterator[tuple[ast.AST,
     yield from ((tree, "argument", at) for at, tree in reversed(arguments))
     every = len(alternative.elements)
     yield from ((each, "after", every) for each in (alternative.after.body if alternative.after else ()))
-    yield from ((each.code.tree, "text", every) for _, each in inside if isinstance(each, ir.Computed))
+    yield from ((each.tree, "text", every) for each in last)
 
 
-def mutations(code: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
-    """Changes in place, such as `a.b[0] = 1` and `a.b.append(1)`: the `a`, and the whole expression."""
+def mutations(code: ast.AST) -> Iterator[tuple[ast.expr, ast.AST]]:
+    """Changes in place, such as `a.b[0] = 1` and `a.b.append(1)`: the `a`, and the whole."""
     for node in ast.walk(code):
         match node:
-            case ast.Subscript(owner, ctx=ast.Store() | ast.Del()) | ast.Attribute(
-                owner, ctx=ast.Store() | ast.Del()
-            ):
+            case ast.Subscript(owner) | ast.Attribute(owner) if not isinstance(node.ctx, ast.Load):
                 pass
-            case ast.Call(ast.Attribute(owner, method)) if method in _MUTATORS:
+            case ast.Expr(ast.Call(ast.Attribute(owner, method))) if method in _MUTATORS:
+                pass
+            case ast.Call(ast.Attribute(owner, method)) if method in _TAKERS:
                 pass
             case _:
                 continue

@@ -1,11 +1,11 @@
 """Finds a grammar's faults without running any of its code."""
 
 from collections.abc import Iterator, Mapping
-from importlib import import_module
 from os import PathLike
 from typing import Any
 
 from agdsl import ir, syntax
+from agdsl.checks import errors  # noqa: F401  (importing a check registers it)
 from agdsl.checks.registry import CHECKS, Facts
 from agdsl.errors import Diagnostic, GrammarError
 
@@ -39,20 +39,35 @@ def check(
         source = syntax.read_file(path)
     except GrammarError as error:
         return error.diagnostics
-    return _in_order(_errors(source, str(path), dialect, params, start)[1])
+    return check_source(source, str(path), dialect, params, start)[1]
+
+
+def check_source(
+    source: str,
+    path: str = "<grammar>",
+    dialect: str | None = None,
+    params: Params = None,
+    start: str | None = None,
+) -> tuple[Facts, list[Diagnostic]]:
+    """As `check`, for text, and with the facts that were worked out on the way."""
+    facts, found = _errors(source, path, dialect, params, start)
+    from agdsl.checks.warnings.comments import silenced
+
+    quiet = {(line, code) for line, code, _ in silenced(facts.source)}
+    advice = (each for each in _run(facts, "warning", "note") if (each.line, each.code) not in quiet)
+    return facts, _in_order([*found, *advice])
 
 
 def _errors(
     source: str, path: str, dialect: str | None, params: Params, start: str | None
 ) -> tuple[Facts, list[Diagnostic]]:
     grammar, found = syntax.read(source, path, dialect, params, start)
-    import_module("agdsl.checks.errors")
-    facts = Facts(grammar, whole=not found)
+    facts = Facts(grammar, found)
     return facts, [*found, *_run(facts, "error")]
 
 
 def _run(facts: Facts, *severities: str) -> Iterator[Diagnostic]:
-    for code, severity, _, find, _ in list(CHECKS.values()):
+    for code, severity, _, find in list(CHECKS.values()):
         for at, message, help in find(facts) if find and severity in severities else ():
             yield Diagnostic(code, severity, message, facts.span(at), facts.grammar.path, help)
 

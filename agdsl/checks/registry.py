@@ -1,15 +1,25 @@
 """What a check is, and the facts that checks share."""
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from agdsl import ir
+from agdsl.analysis.graph import reachable
 from agdsl.analysis.plain import Key, Shape
-from agdsl.analysis.sites import Site, sites
-from agdsl.errors import Severity
+from agdsl.analysis.sites import Production, sites
+from agdsl.analysis.trees import nodes
+from agdsl.errors import Diagnostic, Severity
+from agdsl.syntax.embedded import SYMBOL
 from agdsl.syntax.source import Source
+
+if TYPE_CHECKING:
+    from agdsl.analysis.flow import Flow
+    from agdsl.analysis.names import Globals
+    from agdsl.analysis.size import Sizes
 
 
 class Finding(NamedTuple):
@@ -18,18 +28,12 @@ class Finding(NamedTuple):
     help: str = ""
 
 
-class Production(NamedTuple):
-    symbol: str
-    alternative: ir.Alternative
-    sites: list[Site]
-
-
 class Facts:
     """A grammar under check. Each fact is worked out once, when a check first asks for it."""
 
-    def __init__(self, grammar: ir.Grammar, whole: bool = True) -> None:
+    def __init__(self, grammar: ir.Grammar, faults: Sequence[Diagnostic] = ()) -> None:
         self.grammar = grammar
-        self.whole = whole  # no part was lost to a syntax error
+        self.faults = faults  # syntax errors, each of which loses a part of the grammar
         self.rules = {rule.name: rule for rule in reversed(grammar.rules)}
         self.productions = [
             Production(rule.name, each, sites(rule.name, each))
@@ -52,6 +56,58 @@ class Facts:
     @cached_property
     def source(self) -> Source:
         return Source(self.grammar.source)
+
+    @cached_property
+    def lost(self) -> set[str]:
+        """The words and `<symbols>` of statements with syntax errors. Checks assume the best of these."""
+        grammar, lines, found = self.grammar, self.grammar.source.split("\n"), set()
+        statements = (*grammar.rules, *grammar.declarations, *grammar.python, *grammar.trees)
+        starts = sorted({1, *(each.span.line for each in statements), len(lines) + 1})
+        for after in {min(bisect_right(starts, fault.line), len(starts) - 1) for fault in self.faults}:
+            text = "\n".join(lines[starts[after - 1] - 1 : starts[after] - 1])
+            found |= {*re.findall(SYMBOL, text), *re.findall(r"\w+", text)}
+        return found
+
+    @cached_property
+    def reachable(self) -> set[Key]:
+        """From the start symbol, the first rule where that is another, and the trees."""
+        roots = [self.grammar.start, *(rule.name for rule in self.grammar.rules[:1])]
+        roots += [node.symbol for tree in self.grammar.trees for _, node in nodes(tree.root)]
+        return reachable(self.shape.edges, roots + [name for name in self.rules if f"<{name}>" in self.lost])
+
+    @cached_property
+    def flow(self) -> "Flow":
+        from agdsl.analysis.flow import Flow
+
+        used = [each for each in self.productions if each.symbol in self.reachable]
+        return Flow(self.grammar, used, self.lost)
+
+    @cached_property
+    def sizes(self) -> "Sizes":
+        from agdsl.analysis.size import Sizes
+
+        return Sizes(self.shape)
+
+    @cached_property
+    def globals(self) -> "Globals":
+        from agdsl.analysis.names import Globals
+
+        return Globals(self.grammar)
+
+    @cached_property
+    def guarded(self) -> set[Key]:
+        """The rules whose odds are known only at run time."""
+        return self.shape.open_ended | {
+            symbol
+            for symbol, each, _ in self.productions
+            if each.when or (each.weight and each.weight.literal is None)
+        }
+
+    @cached_property
+    def set_names(self) -> set[str]:
+        """The attributes that something sets or declares."""
+        declared = {each.name for each in self.grammar.declarations if each.kind in ("shared", "inherited")}
+        return declared | {s.ref.attr for each in self.productions for s in each.sites if s.access == "write"}
 
     def preamble(self) -> Iterator[ast.AST]:
         """The Python that stands outside the rules."""
@@ -85,21 +141,17 @@ class Check(NamedTuple):
     severity: Severity
     explanation: str
     find: Finder | None  # None where a reader or a run reports it
-    needs_sound: bool = False
 
 
 CHECKS: dict[str, Check] = {}
 
 
-def check(severity: Severity, needs_sound: bool = False) -> Callable[[Finder], Finder]:
-    """Register a check. Its name gives its code, and its docstring is its explanation.
-
-    One that `needs_sound` is skipped where a part of the grammar is missing, which would mislead it.
-    """
+def check(severity: Severity) -> Callable[[Finder], Finder]:
+    """Register a check. Its name gives its code, and its docstring is its explanation."""
 
     def register(find: Finder) -> Finder:
         code = find.__name__.replace("_", "-")
-        CHECKS[code] = Check(code, severity, find.__doc__ or "", find, needs_sound)
+        CHECKS[code] = Check(code, severity, find.__doc__ or "", find)
         return find
 
     return register

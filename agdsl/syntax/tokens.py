@@ -49,7 +49,7 @@ class Scanner:
     def statement(self) -> Iterator[Token]:
         self.seen = []
         while self.at < len(self.text):
-            opening = None if self._wants_code() else self._opening(self.at)
+            opening = None if self._at_name_argument() else self._opening(self.at)
             if opening and self.seen:
                 return
             token = self._open(opening) if opening else self._token()
@@ -68,12 +68,10 @@ class Scanner:
     def _skip(self, at: int) -> int:
         return gap.end() if (gap := _GAP.match(self.text, at)) else at
 
-    def _wants_code(self) -> bool:
-        return (
-            bool(self.seen)
-            and self.seen[-1].type in ("DECLARE", "FROM", "WHEN", "WEIGHT")
-            and (not self.text.startswith("<", self.at) and self.text[self.at - 1] != "\n")
-        )
+    def _at_name_argument(self) -> bool:
+        """As in `from python { ... }`, where `python` opens no statement."""
+        expected = bool(self.seen) and self.seen[-1].type in _BEFORE_ARG
+        return expected and self.text[self.at] != "<" and self.text[self.at - 1] != "\n"
 
     def _opening(self, at: int) -> re.Match[str] | None:
         if found := _STATEMENT.match(self.text, at):
@@ -106,9 +104,9 @@ class Scanner:
         if word == "{":
             self.at = scan.bracket(start)
             return _token("BLOCK", python.block(self.source, start, self.at, scan.marks), start, self.at)
-        if word not in _KEYWORDS and (kind in ("ref", "name", "number") or word == "("):
-            if end := self._low_end(scan):
-                return self._code("ARG", scan, end)
+        may_begin_range = word == "(" or (kind in ("ref", "name", "number") and word not in _KEYWORDS)
+        if may_begin_range and (end := self._low_end(scan)):
+            return self._code("ARG", scan, end)
         self.at = found.end()
         if kind in ("SYMBOL", "LABEL", "DOTS"):
             return _token(kind, found[kind].strip("<>"), start, self.at)

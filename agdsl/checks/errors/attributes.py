@@ -8,9 +8,8 @@ from agdsl import ir
 from agdsl.analysis.graph import reachable
 from agdsl.analysis.plain import symbols
 from agdsl.analysis.references import SELF, meanings, name_of
-from agdsl.analysis.sites import Site, links
-from agdsl.checks.errors.declarations import BUILT_IN_ATTRIBUTES
-from agdsl.checks.registry import Facts, Finding, Production, check, written
+from agdsl.analysis.sites import Production, Site, links
+from agdsl.checks.registry import Facts, Finding, check, written
 
 
 @check("error")
@@ -107,7 +106,10 @@ def bad_link(facts: Facts) -> Iterator[Finding]:
     for _, alternative, sites in facts.productions:
         for site in (site for site in sites if site.access in ("link", "share") and len(site.meanings) == 1):
             element = alternative.elements[site.meanings[0]] if site.meanings != [SELF] else None
-            if site.ref.attr in BUILT_IN_ATTRIBUTES:
+            chosen = any(
+                isinstance(each, ir.Range | ir.From) for each in ir.walk([element] if element else [])
+            )
+            if site.ref.attr in ("text", "texts") or (site.ref.attr == "value" and chosen):
                 yield Finding(
                     site.ref, f"`.{site.ref.attr}` is built in, and is not a cell", "copy it with `=`"
                 )

@@ -4,13 +4,10 @@ import ast
 import keyword
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from agdsl import ir
 from agdsl.analysis.references import local_names
 from agdsl.checks.registry import Facts, Finding, check
-
-BUILT_IN_ATTRIBUTES = ("text", "texts", "value")
 
 
 @check("error")
@@ -28,18 +25,18 @@ def bad_option(facts: Facts) -> Iterator[Finding]:
         if name not in ir.OPTION_DEFAULTS:
             help = facts.suggest(name, ir.OPTION_DEFAULTS) or f"choose from {', '.join(ir.OPTION_DEFAULTS)}"
             yield Finding(option, f"there is no option `{name}`", help)
-        elif option.value and option.value.source != "None" * (name == "ignore"):
-            if wanted := _wanted(name, option.value.literal):
-                yield Finding(option.value, f"`{name}` must be {wanted}", "write the value out as a literal")
+        elif option.value and (wanted := _wanted(name, option.value)):
+            yield Finding(option.value, f"`{name}` must be {wanted}", "write the value out as a literal")
 
 
-def _wanted(name: str, value: Any) -> str | None:
+def _wanted(name: str, given: ir.Expression) -> str | None:
+    value = given.literal
     if name == "unit_codons":
         return None if isinstance(value, bool) else "True or False"
     if name != "ignore":
         return None if type(value) is int and value > 0 else "a whole number, 1 or more"
     if not isinstance(value, str):
-        return "a regular expression in a string"
+        return None if given.source == "None" else "a regular expression in a string"
     try:
         re.compile(value)
     except (re.error, OverflowError, RecursionError) as error:

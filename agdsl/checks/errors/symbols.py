@@ -18,10 +18,10 @@ def no_start(facts: Facts) -> Iterator[Finding]:
     """
     grammar = facts.grammar
     known = facts.rules.keys() or {tree.root.symbol for tree in grammar.trees if tree.kind == "initial"}
-    if facts.whole and not known:
+    if not facts.faults and not known:
         help = 'write a rule, such as `<start> ::= "a" | "b"`'
         yield Finding(ir.Located(), "the grammar has no rule and no initial tree", help)
-    elif facts.whole and grammar.start not in known:
+    elif not facts.faults and grammar.start not in known:
         help = facts.suggest(grammar.start, known, "{}")
         yield Finding(ir.Located(), f"the start symbol `<{grammar.start}>` is not defined", help)
 
@@ -40,6 +40,8 @@ def undefined_symbol(facts: Facts) -> Iterator[Finding]:
     for element in facts.elements:
         if isinstance(element, ir.Symbol) and element.name not in facts.rules:
             symbol = f"<{element.name}>"
+            if facts.faults and symbol in facts.lost:
+                continue
             help = facts.suggest(element.name, facts.rules, "<{}>")
             help = help or f'write a rule `{symbol} ::= ...`, or `"{symbol}"` if it is text'
             yield Finding(element, f"`{symbol}` is not defined", help)

@@ -75,6 +75,6 @@ def unmatched_node(facts: Facts) -> Iterator[Finding]:
         elif not rule:
             help = facts.suggest(node.symbol, facts.rules, "<{}>") or f"write a rule `{symbol} ::= ...`"
             yield Finding(node, f"`{symbol}` is not defined", help)
-        elif facts.whole and node.children is not None and not matches(node, rule):
+        elif not facts.faults and node.children is not None and not matches(node, rule):
             help = f"give it the children of one alternative of the rule on line {rule.span.line}"
             yield Finding(node, f"this node matches no alternative of `{symbol}`", help)

@@ -1,0 +1,282 @@
+"""Where the values of attributes can and cannot go.
+
+Each alternative is run once over symbolic cells. That gives a graph of where a value *may* go, and Horn
+clauses that say when a cell *can* still be empty. Where a condition in the code might tie two choices
+together, the clause is left out: a missed fault costs less than a false alarm.
+"""
+
+import ast
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from attrs import define
+
+from agdsl import ir
+from agdsl.analysis.graph import reachable, reverse
+from agdsl.analysis.plain import symbols
+from agdsl.analysis.references import SELF
+from agdsl.analysis.sites import Production, Site
+
+
+class Port(NamedTuple):
+    """A symbol's attribute as its node starts ("in") or ends ("out"). As a fact: it can be empty there."""
+
+    side: str
+    symbol: str
+    attr: str
+
+
+class Step(NamedTuple):
+    """A link in the path that leaves an attribute unset."""
+
+    at: ir.Located | None
+    port: Port
+
+
+@define(eq=False)
+class Cell:
+    empty_if: tuple[Hashable, ...] | None  # all these facts hold; None once it is certainly set
+    linked: bool = False
+
+
+class Flow:
+    def __init__(self, grammar: ir.Grammar, productions: list[Production], unknown: set[str]) -> None:
+        self.synthesized = set(grammar.declared("synthesized"))
+        unresolved = {site.ref.attr for each in productions for site in each.sites if len(site.meanings) != 1}
+        # Always set, and read for all we know.
+        self.opaque = {*grammar.declared("shared"), *grammar.declared("inherited"), *unresolved, *unknown}
+        self.names: dict[str, set[str]] = defaultdict(lambda: set(self.synthesized))
+        self.own_names: dict[str, set[str]] = defaultdict(set)
+        for symbol, alternative, sites in productions:
+            for site in filter(_is_tracked, sites):
+                own = site.meanings == [SELF]
+                self.own_names[symbol] |= {site.ref.attr} if own else set()
+                for holder in [symbol] if own else symbols(alternative.elements[site.meanings[0]]):
+                    self.names[holder].add(site.ref.attr)
+        self.defined = {each.symbol for each in productions}
+
+        self.edges: dict[Hashable, list[Hashable]] = defaultdict(list)
+        self.written: list[Hashable] = []
+        self.observed: list[Hashable] = [
+            Port("out", grammar.start, name) for name in self.names[grammar.start]
+        ]
+        self.clauses: list[tuple[Hashable, tuple[Hashable, ...], Step | None]] = [
+            (port := Port("in", grammar.start, name), (), Step(None, port))
+            for name in sorted(self.own_names[grammar.start] - self.opaque)
+        ]
+        self.uses: list[tuple[Site, Cell, tuple[Hashable, ...] | None]] = []  # with when it finds it empty
+        self.exits: list[tuple[Production, str, Cell]] = []
+        for production in productions:
+            _Run(self, production).run()
+        self.may_be_set = reachable(self.edges, self.written)
+        self.may_be_read = reachable(reverse(self.edges), self.observed)
+        self._reasons = self._prove()
+
+    def _prove(self) -> dict[Hashable, int]:
+        """Each fact that holds, with the clause that shows it soonest."""
+        missing = [set(conditions) for _, conditions, _ in self.clauses]
+        waiting = defaultdict(list)
+        for number, conditions in enumerate(missing):
+            for condition in conditions:
+                waiting[condition].append(number)
+        ready, reasons = deque(number for number, conditions in enumerate(missing) if not conditions), {}
+        while ready:
+            if (fact := self.clauses[number := ready.popleft()][0]) not in reasons:
+                reasons[fact] = number
+                for other in waiting[fact]:
+                    missing[other].remove(fact)
+                    ready += [other] * (not missing[other])
+        return reasons
+
+    def path(self, conditions: tuple[Hashable, ...] | None, limit: int) -> list[Step] | None:
+        """Up to `limit` steps that show why the conditions can hold, or None if they cannot."""
+        if conditions is None or any(fact not in self._reasons for fact in conditions):
+            return None
+        steps, pending, seen = list[Step](), list(reversed(conditions)), set()
+        while pending and len(steps) < limit:
+            if (fact := pending.pop()) not in seen:
+                seen.add(fact)
+                _, below, step = self.clauses[self._reasons[fact]]
+                steps += [step] if step else []
+                pending += reversed(below)
+        return steps
+
+
+class _Run:
+    def __init__(self, flow: Flow, production: Production) -> None:
+        self.flow, self.production = flow, production
+        self.symbol, self.alternative, self.sites = production
+        self.cells: dict[int, dict[str, Cell]] = defaultdict(dict)
+        self.derived = 0
+        guards = (self.alternative.when, self.alternative.weight)
+        self.selective = any(guard and guard.literal != 1 and _selects(guard.tree) for guard in guards)
+
+    def cell(self, place: int, attr: str) -> Cell:
+        if attr not in self.cells[place]:
+            cell = self.cells[place][attr] = Cell(())
+            if place == SELF:
+                cell.empty_if = (entry := Port("in", self.symbol, attr),)
+                self.flow.edges[entry].append(cell)
+            if attr in self.flow.opaque:
+                self.set(cell)
+                self.flow.observed.append(cell)
+        return self.cells[place][attr]
+
+    def set(self, cell: Cell) -> None:
+        cell.empty_if = None
+        self.flow.written.append(cell)
+
+    def run(self) -> None:
+        flow, elements = self.flow, self.alternative.elements
+        sites = list(filter(_is_tracked, self.sites))
+        lone = len(elements) == 1 and isinstance(elements[0], ir.Symbol | ir.Group)
+        copied_up = sorted(flow.synthesized) if lone else []
+        for place, attr in [(0, name) for name in copied_up] + [(s.meanings[0], s.ref.attr) for s in sites]:
+            self.cell(place, attr)
+        entries = {name: self.cell(SELF, name) for name in sorted(flow.names[self.symbol])}
+        self.follow([site for site in self.sites if site.phase not in ("after", "text")])
+        self.derive(len(elements))
+        for name in copied_up:
+            own, child = self.cell(SELF, name), self.cell(0, name)
+            flow.edges[child].append(own)
+            own.empty_if = None if None in (own.empty_if, child.empty_if) else own.empty_if + child.empty_if  # type: ignore[operator]
+        self.follow([site for site in self.sites if site.phase in ("after", "text")])
+        for name, entry in entries.items():
+            port, cell = Port("out", self.symbol, name), self.cell(SELF, name)
+            flow.exits.append((self.production, name, cell))
+            for each in (entry, cell):
+                flow.edges[each].append(port)
+            if None not in (entry.empty_if, cell.empty_if) and not self.selective:
+                conditions = tuple(fact for fact in cell.empty_if or () if fact != port._replace(side="in"))
+                flow.clauses.append((port, conditions, Step(self.alternative, port)))
+
+    def follow(self, sites: list[Site]) -> None:
+        certain: dict[ast.AST, set[ast.AST]] = {}
+        for at, site in enumerate(sites):
+            self.derive(site.derived)
+            if site.code not in certain:
+                certain[site.code] = set(_always_run(site.code))
+            if _is_tracked(site):
+                self.use(site, sites[at - 1], site.ref in certain[site.code])
+            if isinstance(site.code, ir.Require) and len(site.meanings) == 1 and _selects(site.code.test):
+                # What passes this test may be just what has the other attributes.
+                for name, cell in self.cells[site.meanings[0]].items():
+                    cell.empty_if = cell.empty_if if name == site.ref.attr else None
+
+    def use(self, site: Site, previous: Site, always: bool) -> None:
+        place, attr = site.meanings[0], site.ref.attr
+        cell = self.cell(place, attr)
+        if site.access == "link" and _is_tracked(previous):
+            origin = self.cells[place][attr] = self.cell(previous.meanings[0], previous.ref.attr)
+            origin.linked = True
+            if not always or attr in self.flow.opaque:  # it may be either cell
+                self.flow.edges[cell].append(origin)
+                self.flow.edges[origin].append(cell)
+                origin.empty_if = None
+        elif site.access in ("write", "link"):
+            self.set(cell)
+        elif site.access != "share":
+            self.flow.observed.append(cell)
+        sure = always and site.access == "read"
+        self.flow.uses.append(
+            (
+                site,
+                cell,
+                self.trusted(cell) if sure and site.phase != "guard" else cell.empty_if if sure else None,
+            )
+        )
+        if sure and site.phase != "guard":
+            cell.empty_if = None  # or the read has raised
+
+    def trusted(self, cell: Cell) -> tuple[Hashable, ...] | None:
+        """A selective guard may pass only where the node was given the attribute."""
+        given = any(isinstance(fact, Port) and fact.side == "in" for fact in cell.empty_if or ())
+        return None if given and self.selective else cell.empty_if
+
+    def derive(self, count: int) -> None:
+        flow = self.flow
+        for place in range(self.derived, count):
+            element, held = self.alternative.elements[place], self.cells[place]
+            children = list(dict.fromkeys(symbols(element)))
+            if len(set(held.values())) < len(held):  # one cell under two names, which no port can show
+                for cell in held.values():
+                    self.set(cell)
+                    flow.observed.append(cell)
+            for child in children:
+                for name in sorted(flow.own_names[child] - flow.opaque):
+                    conditions = self.trusted(held[name]) if name in held else ()
+                    # In a group, one symbol may set the cell for the next.
+                    if conditions is not None and not (
+                        name in held and held[name].linked and len(children) > 1
+                    ):
+                        port = Port("in", child, name)
+                        flow.clauses.append((port, conditions, Step(element, port)))
+            for name, cell in held.items():
+                self.hand_over(element, children, name, cell)
+        self.derived = max(self.derived, count)
+
+    def hand_over(self, element: ir.Element, children: list[str], name: str, cell: Cell) -> None:
+        flow, fact = self.flow, object()
+        for child in children:
+            flow.edges[cell].append(Port("in", child, name))
+            flow.edges[Port("out", child, name)].append(cell)
+            if child not in flow.defined:
+                self.set(cell)
+                flow.observed.append(cell)
+        if name == "texts" and isinstance(element, ir.Repeat):
+            return self.set(cell)
+        for speaker in _speakers(element):
+            if isinstance(speaker, ir.Symbol):
+                flow.clauses.append((fact, (Port("out", speaker.name, name),), None))
+            elif isinstance(speaker, ir.Range | ir.From) and name == "value":
+                flow.written.append(cell)
+            elif not cell.linked:
+                flow.clauses.append((fact, (), Step(speaker, Port("out", "", name))))
+        cell.empty_if = None if cell.empty_if is None else (*cell.empty_if, fact)
+
+
+def _is_tracked(site: Site) -> bool:
+    return len(site.meanings) == 1 and site.ref.attr != "text"
+
+
+def _speakers(element: ir.Element) -> Iterator[ir.Located]:
+    """What may answer when an attribute of the element is read. A group's alternative answers with nothing."""
+    if isinstance(element, ir.Repeat):
+        yield from _speakers(element.item)
+    elif isinstance(element, ir.Group):
+        for alternative in element.alternatives:
+            inside = [each for each in alternative.elements if not isinstance(each, ir.Text)]
+            yield from _speakers(inside[0]) if len(inside) == 1 else [alternative]
+    else:
+        yield element
+
+
+def _selects(test: ast.expr) -> bool:
+    """Whether a condition may tell kinds of node apart, as a bound on a number does not."""
+    match test:
+        case ast.Compare(ops=operators):
+            return not all(isinstance(each, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for each in operators)
+        case ast.BoolOp(values=parts):
+            return any(map(_selects, parts))
+        case ast.Constant(value):
+            return not value
+    return True
+
+
+def _always_run(node: ast.AST) -> Iterator[ast.AST]:
+    """The parts of a statement that run whenever it does."""
+    yield node
+    match node:
+        case ast.If(test=first) | ast.IfExp(test=first) | ast.While(test=first) | ast.Match(subject=first):
+            parts: list[ast.AST] = [first]
+        case ast.For(iter=first) | ast.BoolOp(values=[first, *_]):
+            parts = [first]
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+            parts = [node.generators[0].iter]
+        case ast.Try() | ast.TryStar() | ast.With() | ast.FunctionDef() | ast.Lambda():
+            parts = []
+        case _:
+            parts = list(ast.iter_child_nodes(node))
+    for part in parts:
+        yield from _always_run(part)

@@ -1,0 +1,5 @@
+"""The checks that only `check` runs: the grammar loads, but probably does not do what was meant."""
+
+from agdsl.checks.warnings import attributes, blocks, comments, symbols
+
+__all__ = ["attributes", "blocks", "comments", "symbols"]

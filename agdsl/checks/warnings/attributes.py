@@ -1,0 +1,173 @@
+"""Attributes that are read but not set, or set but not read."""
+
+import ast
+from collections.abc import Iterator
+
+from agdsl import ir
+from agdsl.analysis.flow import Port, Step
+from agdsl.analysis.references import SELF
+from agdsl.analysis.sites import Site
+from agdsl.checks.errors.attributes import is_derived
+from agdsl.checks.registry import Facts, Finding, check, written
+
+_PATH_LIMIT = 6
+
+
+@check("warning")
+def never_set(facts: Facts) -> Iterator[Finding]:
+    """An attribute is read, and nothing sets it on that node or on a cell linked to it.
+
+    Bad:
+        <s> ::= <n> { require <n>.szie < 5 }
+        <n> ::= d=0..9 { <n>.size = <d>.value }
+    Good:
+        <s> ::= <n> { require <n>.size < 5 }
+        <n> ::= d=0..9 { <n>.size = <d>.value }
+    """
+    for site, cell, _ in facts.flow.uses:
+        if site.access == "read" and cell not in facts.flow.may_be_set:
+            yield Finding(site.ref, f"{written(site.ref)} is read but never set", _how_to_set(facts, site))
+    for _, _, sites in facts.productions:
+        own = [site for site in sites if site.meanings == [SELF] and site.ref.attr == "text"]
+        if own and own[0].access == "read" and own[0].phase != "after":
+            yield Finding(
+                own[0].ref, "a node's own `.text` is not set until `after`", "read it in an `after` block"
+            )
+
+
+def _how_to_set(facts: Facts, site: Site) -> str:
+    attr = site.ref.attr
+    if attr in facts.set_names and site.meanings == [SELF]:
+        return f"set it in the parent, or declare `inherited {attr} = ...` to pass it down"
+    if attr in facts.set_names:
+        return f"set it in that element's rule; `synthesized {attr}` copies it up through a lone nonterminal"
+    if attr in ("value", "texts"):
+        return (
+            "only a range or `from` has `.value`, and only a repetition `.texts`; every element has `.text`"
+        )
+    return facts.suggest(attr, {*facts.set_names, "text", "value"}, ".{}") or "set it first, or declare it"
+
+
+@check("warning")
+def maybe_unset(facts: Facts) -> Iterator[Finding]:
+    """An attribute is read, and on some path nothing has set it by then. The message shows the path.
+
+    Reads under a condition are trusted, as are alternatives chosen by a guard such as `<a>.kind == "int"`.
+
+    Bad:
+        <s> ::= <n> { require <n>.size < 5 }
+        <n> ::= d=0..9 { <n>.size = <d>.value } | "x"
+    Good:
+        <s> ::= <n> { require <n>.size < 5 }
+        <n> ::= d=0..9 { <n>.size = <d>.value } | "x" { <n>.size = 1 }
+    """
+    flow, omitted = facts.flow, {(id(each), attr) for _, each, attr in _omissions(facts)}
+    for site, cell, conditions in flow.uses:
+        path = flow.path(conditions, _PATH_LIMIT) if cell in flow.may_be_set else None
+        if path is not None and not any((id(step.at), step.port.attr) in omitted for step in path):
+            shown = ", ".join(map(_describe, path)) + ", ..." * (len(path) == _PATH_LIMIT)
+            message = f"{written(site.ref)} can be unset here" + f": {shown}" * bool(path)
+            yield Finding(site.ref, message, "set it on that path too, before it is read")
+
+
+def _describe(step: Step) -> str:
+    side, symbol, attr = step.port
+    if step.at is None:
+        return f"the root `<{symbol}>` starts without it"
+    place = f"{step.at.span.line}:{step.at.span.column}"
+    if side == "in":
+        return f"`<{symbol}>` is given no `{attr}` at line {place}"
+    return f"{f'`<{symbol}>`' if symbol else 'the element'} takes the alternative at line {place}"
+
+
+@check("warning")
+def never_read(facts: Facts) -> Iterator[Finding]:
+    """An attribute is set, and nothing reads it. The root's attributes count as read, by the host.
+
+    Bad:
+        <s> ::= <n> { <n>.limit = 5 }
+        <n> ::= 0..9
+    Good:
+        <s> ::= <n> { <n>.limit = 5 }
+        <n> ::= 0..<n>.limit
+    """
+    flow, inherited = facts.flow, facts.grammar.declared("inherited")
+    used = {site.ref.attr for site, _, _ in flow.uses if site.access != "write"} | facts.lost
+    for site, cell, _ in flow.uses:
+        idle = site.ref.attr in inherited and site.ref.attr not in used and site.meanings != [SELF]
+        if site.access == "write" and (idle or cell not in flow.may_be_read):
+            help = facts.suggest(site.ref.attr, {*used, *inherited}, ".{}")
+            help = help or "read it, pass it up to the root for the host, or remove it"
+            yield Finding(site.ref, f"{written(site.ref)} is set but never read", help)
+
+
+@check("warning")
+def omitted_attribute(facts: Facts) -> Iterator[Finding]:
+    """Some alternatives of a rule give a `synthesized` attribute, and this one does not.
+
+    Bad:
+        synthesized size
+        <e> ::= "x" { <e>.size = 1 } | "(" inner=<e> ")"
+    Good:
+        synthesized size
+        <e> ::= "x" { <e>.size = 1 } | "(" inner=<e> ")" { <e>.size = <inner>.size }
+    """
+    for symbol, alternative, attr in _omissions(facts):
+        help = f"set `<{symbol}>.{attr}` in a block: it is copied up only from a lone nonterminal that has it"
+        yield Finding(alternative, f"this alternative does not give `<{symbol}>` its `{attr}`", help)
+
+
+def _omissions(facts: Facts) -> Iterator[tuple[str, ir.Alternative, str]]:
+    flow = facts.flow
+    for (symbol, alternative, _), attr, cell in flow.exits:
+        port = Port("out", symbol, attr)
+        wanted = attr in flow.synthesized and port in flow.may_be_set and port in flow.may_be_read
+        if wanted and cell not in flow.may_be_set:
+            yield symbol, alternative, attr
+
+
+@check("warning")
+def idle_append(facts: Facts) -> Iterator[Finding]:
+    """`appendSymbol` does nothing where the node has no such attribute, and this node never has it.
+
+    Bad:
+        <s> ::= <op> { <s>.seen = "" }
+        <op> ::= "+" { appendSymbol(<op>.seen, "+") }
+    Good:
+        <s> ::= <op> { <s>.seen = ""; <op>.seen <- <s>.seen }
+        <op> ::= "+" { appendSymbol(<op>.seen, "+") }
+    """
+    for site, cell, _ in facts.flow.uses:
+        if site.access == "append" and cell not in facts.flow.may_be_set:
+            help = "link it to a cell that is set, with `<-`, or declare it `shared`"
+            yield Finding(site.ref, f"{written(site.ref)} never exists, so this appends nothing", help)
+
+
+@check("warning")
+def late_change(facts: Facts) -> Iterator[Finding]:
+    """A child's attribute is changed in place. Reading it derives the child first, so the change is too late.
+
+    Bad:
+        inherited names = ["x"]
+        <s> ::= <use> { <use>.names.append("y") }
+        <use> ::= from <use>.names
+    Good:
+        inherited names = ["x"]
+        <s> ::= <use> { <use>.names = [*<s>.names, "y"] }
+        <use> ::= from <use>.names
+    """
+    inherited = facts.grammar.declared("inherited")
+    elsewhere = {*facts.grammar.declared("shared"), *facts.grammar.declared("synthesized")}
+    for _, _, sites in facts.productions:
+        for site in sites:
+            discarded = isinstance(site.code, ast.stmt) and not isinstance(site.code, ir.Require)
+            if not (site.mutates and discarded and is_derived(site)) or site.ref.attr in elsewhere:
+                continue
+            same = (
+                each for each in sites if (each.meanings, each.ref.attr) == (site.meanings, site.ref.attr)
+            )
+            others = {each.access for each in same if not each.mutates}
+            handed_down = site.ref.attr in inherited or "write" in others
+            if site.phase == "block" if handed_down else not others:
+                message = f"{written(site.ref)} is changed after `<{site.ref.ref}>` is derived"
+                yield Finding(site.ref, message, "build the whole value first, then assign it to the child")

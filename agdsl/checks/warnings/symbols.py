@@ -1,0 +1,181 @@
+"""Rules and trees that are never used, never end, or grow too fast."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from agdsl import ir
+from agdsl.analysis.graph import components, reachable
+from agdsl.analysis.plain import Key
+from agdsl.analysis.trees import nodes
+from agdsl.checks.registry import Facts, Finding, check
+
+
+@check("warning")
+def unreachable_rule(facts: Facts) -> Iterator[Finding]:
+    """No derivation from the start symbol uses this rule. The start symbol is that of the first rule.
+
+    Bad:
+        <word> ::= "a" | "b"
+        <pair> ::= <word> <word>
+    Good:
+        <pair> ::= <word> <word>
+        <word> ::= "a" | "b"
+    """
+    for name, rule in facts.rules.items():
+        if name not in facts.reachable:
+            message = f"`<{name}>` cannot be reached from the start symbol `<{facts.grammar.start}>`"
+            yield Finding(rule, message, "use it, remove it, or move it to the top to make it the start")
+
+
+@check("warning")
+def endless_rule(facts: Facts) -> Iterator[Finding]:
+    """Every alternative of a rule leads back to it, so each derivation that gets there is invalid.
+
+    Bad:
+        <s> ::= "x" | <list>
+        <list> ::= "a" <list> | "b" <list>
+    Good:
+        <s> ::= "x" | <list>
+        <list> ::= "a" <list> | "b" <list> | ""
+    """
+    stuck = {key: below for key, below in facts.shape.edges.items() if key not in facts.depths}
+    told = {facts.grammar.start, *(name for cycle in _silent_cycles(facts) for name in cycle)}
+    for cycle in _cycles(stuck):
+        for name in (key for key in cycle if isinstance(key, str) and key not in told):
+            help = "add an alternative that does not lead back to it"
+            yield Finding(facts.rules[name], f"`<{name}>` never ends", help)
+
+
+@check("warning")
+def silent_cycle(facts: Facts) -> Iterator[Finding]:
+    """Rules with one alternative lead to each other. They read no codon, so mapping spins until `max_steps`.
+
+    Bad:
+        <s> ::= "x" | <a>
+        <a> ::= "(" <b> ")"
+        <b> ::= <a>
+    Good:
+        <s> ::= "x" | <a>
+        <a> ::= "(" <b> ")"
+        <b> ::= <a> | "x"
+    """
+    for cycle in _silent_cycles(facts):
+        rules = sorted((facts.rules[str(name)] for name in cycle), key=lambda rule: rule.span)
+        names = ", ".join(f"`<{rule.name}>`" for rule in rules[:5]) + ", ..." * (len(rules) > 5)
+        message = f"the cycle through {names} reads no codon and never ends"
+        yield Finding(rules[0], message, "add an alternative that leaves the cycle")
+
+
+def _silent_cycles(facts: Facts) -> list[list[Key]]:
+    edges: dict[Key, list[Key]] = {}
+    for name, rule in facts.rules.items() if not facts.grammar.option("unit_codons") else ():
+        if len(rule.alternatives) == 1:
+            first = next(
+                (each for each in rule.alternatives[0].elements if not isinstance(each, ir.Text)), None
+            )
+            edges[name] = [first.name] if isinstance(first, ir.Symbol) else []
+    return _cycles(edges)
+
+
+def _cycles(edges: dict[Key, list[Key]]) -> list[list[Key]]:
+    return [each for each in components(edges) if len(each) > 1 or each[0] in edges.get(each[0], ())]
+
+
+@check("warning")
+def repeated_alternative(facts: Facts) -> Iterator[Finding]:
+    """An alternative stands twice. If that is to make it likelier, `weight` says so.
+
+    Bad:
+        <bit> ::= "0" | "0" | "0" | "1"
+    Good:
+        <bit> ::= "0" weight 3 | "1"
+    """
+    for owner in (*facts.grammar.rules, *(each for each in facts.elements if isinstance(each, ir.Group))):
+        counts, seen = Counter(owner.alternatives), Counter[ir.Alternative]()
+        for alternative in owner.alternatives if len(counts) < len(owner.alternatives) else ():
+            seen[alternative] += 1
+            if seen[alternative] == 2:
+                where = " in a rule of its own" * isinstance(owner, ir.Group)
+                help = (
+                    f"if that is meant, write it once{where} with `weight {counts[alternative]}` (.agr only)"
+                )
+                yield Finding(alternative, f"this alternative stands {counts[alternative]} times", help)
+
+
+@check("warning")
+def empty_from(facts: Facts) -> Iterator[Finding]:
+    """`from` is given a sequence that is written out and empty, so its alternative is always vetoed.
+
+    Bad:
+        <name> ::= from []
+    Good:
+        <name> ::= from ["x", "y"]
+    """
+    for element in facts.elements:
+        if (
+            isinstance(element, ir.From)
+            and isinstance(items := element.items.literal, Collection)
+            and not items
+        ):
+            yield Finding(element, "there is nothing to choose from", "list the items, or name a param")
+
+
+@check("warning")
+def unusable_tree(facts: Facts) -> Iterator[Finding]:
+    """An auxiliary tree can never adjoin: no tree in use has an open node with its root's symbol.
+
+    Bad:
+        initial leaf ::= <s>!["a"]
+        auxiliary more ::= <s>[ "a" <s>* ]
+    Good:
+        initial leaf ::= <s>["a"]
+        auxiliary more ::= <s>[ "a" <s>* ]
+    """
+    offers: dict[str | None, list[str | None]] = {}
+    for tree in facts.grammar.trees:
+        host = tree.root.symbol if tree.kind == "auxiliary" else None
+        offers.setdefault(host, []).extend(node.symbol for _, node in nodes(tree.root) if node.adjoinable)
+    sites = reachable(offers, [None])
+    for tree in facts.grammar.trees if not facts.faults else ():
+        if tree.kind == "auxiliary" and tree.root.symbol not in sites:
+            help = f"give an initial tree a node `<{tree.root.symbol}>` with no `!`"
+            yield Finding(tree, f"the tree `{tree.name}` can never adjoin", help)
+
+
+@check("note")
+def explosive_rule(facts: Facts) -> Iterator[Finding]:
+    """Under random codons a rule grows at least as fast as it ends, so many genomes run out.
+
+    `sample` and the initialisers steer round this, but mutation and crossover meet it. Rules whose guards
+    read attributes or params get no note, since the guards may bound them.
+
+    Bad:
+        <e> ::= <e> "+" <e> | <e> "*" <e> | "x"
+    Good:
+        <e> ::= <e> "+" <e> | <e> "*" <e> | "x" weight 3
+    """
+    shape, sizes = facts.shape, facts.sizes
+    for members in sizes.explosive:
+        if any(key in facts.guarded or key not in facts.depths for key in members):
+            continue
+        inside, worst = set(members), dict[str, tuple[float, ir.Alternative]]()
+        for key in members:
+            for at, choice in enumerate(shape.choices[key]):
+                name, alternative = shape.inside.get(key) or (
+                    str(key),
+                    facts.rules[str(key)].alternatives[at],
+                )
+                forks = sum(child.high for child in choice.children if child.key in inside) - 1
+                if forks * choice.weight > worst.get(name, (0,))[0]:
+                    worst[name] = forks * choice.weight, alternative
+        for name, (_, alternative) in worst.items():
+            size = sizes.size[name]
+            mean = f"{size:,.1f} nodes" if math.isfinite(size) else "unbounded"
+            message = (
+                f"under random codons `<{name}>` finishes {sizes.chance[name]:.1%} of the time, and its expected "
+                f"size when it does is {mean}; this alternative grows most"
+            )
+            yield Finding(
+                alternative, message, "give the alternatives that end a `weight`, or bound it with `when`"
+            )
