@@ -1,0 +1,54 @@
+"""Grammars that carry their own semantics: lint them, embed them, search their language."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from agdsl.checks import check
+from agdsl.engine.derivation import Derivation
+from agdsl.engine.tree import Node
+from agdsl.errors import (
+    BlockError,
+    DataError,
+    Diagnostic,
+    Error,
+    FitnessError,
+    GrammarError,
+    SampleError,
+    UsageError,
+)
+from agdsl.examples import example_path
+from agdsl.grammar import Grammar, load, loads
+
+if TYPE_CHECKING:
+    from agdsl.regression.problem import Regression
+
+__all__ = [
+    "BlockError",
+    "DataError",
+    "Derivation",
+    "Diagnostic",
+    "Error",
+    "FitnessError",
+    "Grammar",
+    "GrammarError",
+    "Node",
+    "Regression",
+    "SampleError",
+    "UsageError",
+    "check",
+    "example_path",
+    "load",
+    "loads",
+]
+
+# These are imported on first use, so that `import agdsl` stays quick and brings in no NumPy or SymPy.
+_LAZY = {"Regression": "regression.problem"}
+_SUBMODULES = ("lib", "sklearn", "symbolic")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"agdsl.{name}")
+    if name in _LAZY:
+        return getattr(import_module(f"agdsl.{_LAZY[name]}"), name)
+    raise AttributeError(f"module 'agdsl' has no attribute '{name}'")

@@ -1,7 +1,7 @@
 """The exceptions that agdsl raises, and the record of a finding in a grammar."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 from attrs import frozen
 
@@ -67,6 +67,18 @@ class SampleError(Error):
 
 class FitnessError(Error):
     """A fitness function raised, or returned something that is not a score."""
+
+    result: Any = None  # the search up to then
+
+
+class CheckpointError(Error):
+    """A checkpoint that cannot be written, or resumed."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a search. It ends a program as usual, unless that catches it for the result so far."""
+
+    result: Any = None
 
 
 class DataError(Error, ValueError):

@@ -1,0 +1,1 @@
+"""Compiles a grammar to Python functions, and runs them."""

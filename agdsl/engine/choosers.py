@@ -1,0 +1,145 @@
+"""Answers to "which alternative?": from codons, from random numbers, or from a plan."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from random import Random
+from typing import NamedTuple
+
+from agdsl.engine.runtime import OUT_OF_CODONS, Invalid
+from agdsl.engine.sites import Choice, Count, Site
+from agdsl.engine.trace import Chooser, Step
+
+
+class Codons:
+    def __init__(self, genome: list[int], wraps: int = 0) -> None:
+        self._genome, self._limit = genome, len(genome) * (wraps + 1)
+        self.used = 0
+
+    def choose(self, step: Step) -> int:
+        if not step.site.reads:
+            return 0
+        if self.used >= self._limit:
+            raise Invalid(OUT_OF_CODONS)
+        codon = self._genome[self.used % len(self._genome)]
+        choice = codon % step.size
+        if type(step.site) is Choice:
+            choice = bisect_right(list(accumulate(step.options)), choice)
+        # Last, so that a RecursionError above loses no codon.
+        step.codon, self.used = codon, self.used + 1
+        return choice
+
+
+class Sampler:
+    """Chooses at random by the weights, but keeps within a depth, and within a size where recursion forks.
+
+    Each outermost forking recursion draws a budget of steps, between `least` and `most`. A node shares what
+    it has among its children, and one that has nothing left takes the quickest way to finish.
+    """
+
+    def __init__(
+        self, rng: Random, max_steps: int, max_depth: int | None = None, least: float = 20, most: float = 200
+    ) -> None:
+        self.rng, self.max_depth = rng, math.inf if max_depth is None else max_depth
+        self._ceiling = max_steps // 2
+        self._least, self._most = least, most
+
+    def choose(self, step: Step) -> int:
+        site = step.site
+        hurry = step.index >= (self._limit(step) if site.grows else self._ceiling)
+        if type(site) is Choice:
+            if len(site.options) == 1:
+                return 0
+            if hurry or self.max_depth != math.inf:
+                return self.among(step, self._allowed(step, site, hurry))
+            return self.among(step, step.options)
+        if type(site) is Count and site.item:
+            if (hurry and site.grows) or step.depth + site.item.depth > self.max_depth:
+                return 0
+            affordable = (self._ceiling - step.index) // site.item.size - step.options[0] + 1
+            return self.below(step, int(max(1, min(step.size, affordable))))
+        return self.below(step, step.size)
+
+    def among(self, step: Step, weights: Sequence[int]) -> int:
+        """Pick an alternative, of those that the limits leave."""
+        bounds = list(accumulate(weights))
+        return bisect_right(bounds, self.rng.random() * bounds[-1])
+
+    def below(self, step: Step, size: int) -> int:
+        """Pick a value or a count."""
+        return int(self.rng.random() * size) if size < 2**32 else self.rng.randrange(size)
+
+    def _limit(self, step: Step) -> float:
+        """The index by which this step's subtree should be finished. It is kept in the step's note."""
+        parent = step.parent
+        if parent.note is not None:
+            if type(parent.site) is Choice:
+                parts = parent.site.options[parent.choice].parts
+                sharers = sum([part.grows for place, part in parts.items() if place >= step.place])
+            else:
+                sharers = parent.options[parent.choice] - step.place
+            step.note = step.index + (parent.note - step.index) / sharers
+        elif step.site.branching:
+            budget = self._least and self._least * (self._most / self._least) ** self.rng.random()
+            step.note = min(step.index + budget, self._ceiling)
+        else:
+            return self._ceiling if self._least else 0
+        limit: float = step.note
+        return limit
+
+    def _allowed(self, step: Step, site: Choice, hurry: bool) -> Sequence[int]:
+        room = self.max_depth - step.depth + bool(site.name)
+        weights = [
+            weight * (option.depth <= room) for weight, option in zip(step.options, site.options, strict=True)
+        ]
+        if not any(weights):
+            weights = step.options  # Guards have left only what is too deep, and the trace will say so.
+        if hurry:
+            least = min(option.size for weight, option in zip(weights, site.options, strict=True) if weight)
+            pressed = step.index >= self._ceiling
+            return [
+                weight * (option.size == least or not (option.recursive or pressed))
+                for weight, option in zip(weights, site.options, strict=True)
+            ]
+        return weights
+
+
+class Plan(NamedTuple):
+    """The choice to make at a site, and the plans of its children by place. A place without one is a slot."""
+
+    site: Site
+    choice: int
+    children: dict[int, "Plan"]
+
+
+def plans(steps: list[Step]) -> list[Plan]:
+    """For each step of a derivation, the plan that repeats its subtree."""
+    made = [Plan(step.site, step.choice, {}) for step in steps]
+    for step, plan in zip(steps[1:], made[1:], strict=True):
+        made[step.parent.index].children[step.place] = plan
+    return made
+
+
+class Follower:
+    """Follows a plan, and leaves its slots to another chooser.
+
+    A planned choice that is vetoed or not eligible becomes a slot if `repair` is set. Otherwise it makes the
+    derivation invalid.
+    """
+
+    def __init__(self, plan: Plan, slots: Chooser, repair: bool) -> None:
+        self._root, self._slots, self._repair = plan, slots, repair
+
+    def choose(self, step: Step) -> int:
+        above = step.parent.plan
+        plan: Plan | None = above.children.get(step.place) if above else None if step.index else self._root
+        if plan is not None:
+            if not step.failures and (step.options[plan.choice] if type(plan.site) is Choice else True):
+                step.plan = plan
+                # Options that depend on attributes may have become fewer.
+                return plan.choice if type(plan.site) is Choice else plan.choice % step.size
+            if not self._repair:
+                raise Invalid(f"a guard rules out the choice made at line {step.site.span.line}")
+        step.plan = None
+        return self._slots.choose(step)

@@ -1,0 +1,198 @@
+"""Writes one Python function for each rule. The order of evaluation and the flow of attributes are here alone."""
+
+import ast
+import builtins
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from operator import setitem
+from typing import Any
+
+from agdsl import ir
+from agdsl.analysis.references import SELF, local_names, schedule
+from agdsl.engine import journal, runtime, values
+from agdsl.engine.elements import Elements, Flow
+from agdsl.engine.modes import Bound, Piece, Place
+from agdsl.engine.scope import Scope, parameter
+from agdsl.engine.sites import Choice, Option
+from agdsl.engine.wiring import is_lone
+
+_RUNTIME = {
+    "_UNSET_": runtime.UNSET,
+    "_NO_CELL_": runtime.NO_CELL,
+    **{f"_{each.__name__}_": each for each in (len, str, int, type, map, range, partial, setitem)},
+    **{f"_{each.__name__}_": each for each in (values.between, values.items, values.counts, values.whole)},
+    **{f"_{each.__name__}_": each for each in (runtime.Veto, runtime.unset, runtime.append, runtime.inherit)},
+    **{f"_{each.__name__}_": each for each in (runtime.duplicate, runtime.gathered, journal.Subscripted)},
+    "_size_of_": values.size_of,
+}
+_ABOVE = Place("_parent_", "_place_")
+
+
+class Compiler(Elements):
+    def build(self) -> Callable[..., Any]:
+        """The function that derives the root. It takes the mode's parameters and then a Derivation to fill."""
+        for site in self.skeleton.rules.values():
+            self._rule(site)
+        self._root()
+        names = self.namespace.names | _RUNTIME | self.out.constants
+        exec(self.out.compile(self.namespace.filename), names)
+        root: Callable[..., Any] = names["_root_"]
+        return (lambda *arguments: runtime.unwind(root(*arguments))) if self.deep else root
+
+    def _root(self) -> None:
+        grammar, out, wiring = self.namespace.grammar, self.out, self.wiring
+        out.origin = self.skeleton.start.span.line
+        with self.function("_root_", [*self.mode.parameters, "_result_"]):
+            scope = Scope(out, wiring, "", list(self.namespace.starts), ir.Alternative(()))
+            for name, value in self.namespace.starts.items():
+                fresh = f"{out.constant(runtime.copier(value))}()"
+                out.line(f"{parameter(name)} = {f'[{fresh}]' if name in wiring.cells else fresh}")
+            flow = Flow(scope, 0, {}, {name: scope.variable(0, name) for name in wiring.root})
+            out.line(
+                f"_result_.text = {self.derive(ir.Symbol(grammar.start), self.skeleton.start, _ABOVE, flow)}"
+            )
+            if flow.wanted:
+                out.line(f"_result_._held = {', '.join(flow.wanted.values())},")
+
+    def _rule(self, site: Choice) -> None:
+        assert site.name
+        out, inputs = self.out, self.inputs[site.name]
+        out.origin = site.span.line
+        scopes = [Scope(out, self.wiring, site.name, inputs, option.alternative) for option in site.options]
+
+        def finish(node: str, text: str, scope: Scope) -> None:
+            text = self.mode.leave(site, node, text, {k: v for k, v in scope.own.items() if k != "text"})
+            outputs = [scope.variable(SELF, name) for name in self.wiring.outputs[scope.symbol]]
+            out.line(f"return {', '.join([text, *outputs])}")
+
+        def derive(node: str, number: int) -> None:
+            scope, option = scopes[number], site.options[number]
+            scope.step, scope.journaled = node, self._needs_journal(inputs, option.alternative)
+            out.origin = option.alternative.span.line
+            with self._apart(option.alternative):
+                finish(node, self._alternative(scope, option), scope)
+
+        with self.function(self.functions[site.name], [*self.mode.parameters, *map(parameter, inputs)]):
+            weights = [
+                self._weight(scope, option) for scope, option in zip(scopes, site.options, strict=True)
+            ]
+            wordless = Scope(out, self.wiring, site.name, inputs, ir.Alternative(()))
+            self.choice(site, _ABOVE, weights, derive, lambda node, word: finish(node, word, wordless))
+
+    def _needs_journal(self, inputs: list[str], alternative: ir.Alternative) -> bool:
+        """Whether it can change anything that outlives a veto: what it was given, or through an ARG."""
+        arguments = (each.tree for element in ir.walk(alternative.elements) for each in ir.arguments(element))
+        calls = any(isinstance(node, ast.Call) for argument in arguments for node in ast.walk(argument))
+        return self.mode.undoes and self.skeleton.start.vetoes and (bool(inputs) or calls)
+
+    @contextmanager
+    def _apart(self, alternative: ir.Alternative) -> Iterator[None]:
+        """Alternatives share a function, unless the local names of one would hide a global from the others."""
+        if not any(
+            name in self.namespace.names or hasattr(builtins, name) for name in local_names(alternative)
+        ):
+            yield
+            return
+        with self.function(name := self.out.name("alternative"), []):
+            yield
+        self.out.line(f"return {self.call(name, [])}")
+
+    def _weight(self, scope: Scope, option: Option) -> Bound:
+        if option.weight is not None:
+            return option.weight
+        when, weight = option.alternative.when, option.alternative.weight
+        self.out.origin = option.alternative.span.line
+        value = "1" if weight is None else f"_whole_({self.code(scope, weight, 0)})"
+        return self.out.assign("weight", f"{value} if {self.code(scope, when, 0)} else 0" if when else value)
+
+    def _alternative(self, scope: Scope, option: Option) -> str:
+        """Write the steps of the manual's "Order", and give an expression for the text."""
+        alternative, out = option.alternative, self.out
+        copied_up = sorted(self.wiring.synthesized) if is_lone(alternative) else []
+        flows = self._prepare(scope, copied_up)
+        pieces: list[Callable[[], Piece]] = []
+
+        def derive_up_to(count: int) -> None:
+            for place in range(len(pieces), count):
+                pieces.append(self._element(option, flows[place]))
+                scope.texts[place] = partial(lambda piece: _expression(piece()), pieces[-1])
+
+        for statement, derived in schedule(scope.symbol, alternative):
+            derive_up_to(derived)
+            out.line(out.hole(self.translator(scope, None).visit(statement)))
+        derive_up_to(len(alternative.elements))
+        for name in copied_up:
+            own, child = scope.target(SELF, name), scope.target(0, name)
+            with out.block(f"if {own} is _UNSET_ and {child} is not _UNSET_"):
+                for line in (*scope.before_write(SELF, name), f"{own} = {child}"):
+                    out.line(line)
+
+        def text() -> str:
+            joined = self.mode.join([piece() for piece in pieces])
+            return (
+                self.mode.rewritten(joined, scope.variable(SELF, "text")) if scope.rewrites(SELF) else joined
+            )
+
+        scope.texts[SELF] = text
+        for statement in alternative.after.body if alternative.after else ():
+            out.line(out.hole(self.translator(scope, None).visit(statement)))
+        return text()
+
+    def _prepare(self, scope: Scope, copied_up: list[str]) -> list[Flow]:
+        """Start the variables that the blocks may set, and say what flows into and out of each element."""
+        for name, how in sorted(scope.mentions[SELF].items()):
+            if self.wiring.rebinds(name, how):
+                scope.take_over(name)
+        for name in copied_up:
+            scope.take_over(name)
+        flows = []
+        for place in range(len(scope.alternative.elements)):
+            mentioned = dict(sorted(scope.mentions[place].items()))
+            given = {name: scope.variable(place, name) for name, how in mentioned.items() if how != {"read"}}
+            for name, variable in given.items():
+                start = scope.variable(SELF, name) if name in self.wiring.shared else scope.blank(name)
+                self.out.line(f"{variable} = {start}")
+            given.pop("text", None)
+            asked = [name for name, how in mentioned.items() if how != {"write"} or name == "texts"]
+            wanted = {name: scope.variable(place, name) for name in (*asked, *copied_up) if name != "text"}
+            flows.append(Flow(scope, place, given, wanted))
+        return flows
+
+    def _element(self, option: Option, flow: Flow) -> Callable[[], Piece]:
+        """Derive an element. Its text is put together whenever it is read, since blocks may yet change it."""
+        scope, place = flow.scope, flow.place
+        element = option.alternative.elements[place]
+        self.out.origin = element.span.line
+        derived = (
+            ""
+            if isinstance(element, ir.Computed | ir.Text)
+            else self.derive(element, option.parts[place], Place(scope.step, place), flow)
+        )
+        if not derived:
+            self.keep_given(flow)
+
+        def piece() -> Piece:
+            found = (True, element.value) if isinstance(element, ir.Text) else (False, derived)
+            if isinstance(element, ir.Computed):
+                visible = scope.texts
+                # It sees the texts before it, and the later ones that are not computed: never its own.
+                scope.texts = {
+                    at: text
+                    for at, text in visible.items()
+                    if at != SELF
+                    and (at < place or not isinstance(option.alternative.elements[at], ir.Computed))
+                }
+                found, scope.texts = (False, self.code(scope, element.code, None)), visible
+            elif isinstance(element, ir.Repeat) and "texts" in flow.wanted:
+                found = False, self.mode.join_all(scope.target(place, "texts"), element.separator)
+            if not scope.rewrites(place):
+                return found
+            old = self.out.constant(found[1]) if found[0] else found[1]
+            return False, self.mode.rewritten(old, scope.variable(place, "text"))
+
+        return piece
+
+
+def _expression(piece: Piece) -> str:
+    return repr(piece[1]) if piece[0] else piece[1]

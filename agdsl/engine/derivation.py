@@ -1,0 +1,120 @@
+"""The result of mapping, sampling or parsing."""
+
+from collections.abc import Callable, Iterable, Iterator
+from operator import length_hint
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
+
+from agdsl.engine import tree
+from agdsl.engine.reading import Reading
+from agdsl.engine.values import Reals
+from agdsl.errors import UsageError
+
+if TYPE_CHECKING:
+    from agdsl.engine.machine import Engine
+
+Value = TypeVar("Value")
+
+
+class _Lazy(Generic[Value]):
+    """functools.cached_property without the lock that Python 3.11 shares among all instances."""
+
+    def __init__(self, compute: Callable[["Derivation"], Value]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
+
+    @overload
+    def __get__(self, owner: None, kind: type) -> "_Lazy[Value]": ...
+    @overload
+    def __get__(self, owner: "Derivation", kind: type) -> Value: ...
+    def __get__(self, owner: "Derivation | None", kind: type) -> "Value | _Lazy[Value]":
+        if owner is None:
+            return self
+        setattr(owner, self._compute.__name__, value := self._compute(owner))
+        return value
+
+
+class Outline(NamedTuple):
+    """How a genome was read. Equal `choices` mean the same derivation."""
+
+    choices: tuple[int, ...]
+    spans: list[tuple[str | Reals, int, int]]  # a rule or a real range, and the slice of codons that it read
+
+
+class Real(NamedTuple):
+    """A number that came from a real range."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Derivation:
+    """`text` is None, and `reason` says why, when it is not valid. The rest is worked out on demand."""
+
+    text: str | None = None
+    reason: str | None = None
+    _held: tuple[Any, ...] = ()
+    _reading: Reading | None = None
+
+    def __init__(self, engine: "Engine", codons: list[int], unread: Iterator[int]) -> None:
+        self._engine = engine
+        self._codons = codons
+        self._unread = unread
+
+    @property
+    def valid(self) -> bool:
+        return self.text is not None
+
+    @_Lazy
+    def used(self) -> int:
+        """How many codons were read, vetoed and wrapped ones included."""
+        return len(self._codons) - (length_hint(self._unread) or 1)
+
+    @_Lazy
+    def genome(self) -> list[int]:
+        """The codons that survived. They map to the same derivation, with no veto and no wrapping."""
+        if self._reading is not None and self._reading.cuts and self.text is not None:
+            return self._reading.survivors(self._codons, self.used)
+        return self._codons[: self.used]
+
+    @_Lazy
+    def attrs(self) -> dict[str, Any]:
+        """The root's attributes, shared ones included."""
+        wiring = self._engine.wiring
+        return tree.attributes(zip(wiring.root, self._held, strict=False), wiring.cells)
+
+    @_Lazy
+    def tree(self) -> tree.Node | None:
+        return None if self.text is None else self._engine.tree(self.genome)
+
+    @_Lazy
+    def outline(self) -> Outline:
+        return Outline((), []) if self.text is None else self._engine.outline(self.genome)
+
+    @_Lazy
+    def choices(self) -> tuple[int, ...]:
+        """What each codon chose: equal for two genomes exactly when they give the same derivation."""
+        return self.outline.choices
+
+    @property
+    def reals(self) -> list[Real]:
+        """The numbers from real ranges, in derivation order."""
+        return [Real(grid[self.choices[at]], grid.low, grid.high) for grid, at in self._real_codons()]
+
+    def with_reals(self, values: Iterable[float]) -> "Derivation":
+        """This derivation with other numbers, each moved into its range. It is not valid if a guard objects."""
+        genome, codons, values = list(self.genome), self._real_codons(), list(values)
+        if len(values) != len(codons):
+            raise UsageError(f"this derivation has {len(codons)} real numbers, not {len(values)}")
+        for (grid, at), value in zip(codons, values, strict=True):
+            genome[at] = grid.index(float(value))
+        return self._engine.map_exactly(genome)
+
+    def _real_codons(self) -> list[tuple[Reals, int]]:
+        return [(site, start) for site, start, _ in self.outline.spans if type(site) is Reals]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Attributes may be of classes from `python { }`, which do not pickle, so they are derived again.
+        return self._engine.restore, (self.genome, self.used, self.reason)
+
+    def __repr__(self) -> str:
+        return f"Derivation({self.text!r})" if self.valid else f"Derivation(invalid: {self.reason})"

@@ -1,0 +1,340 @@
+"""Writes the code that derives each kind of element."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from attrs import evolve, frozen
+
+from agdsl import ir
+from agdsl.analysis.references import SELF
+from agdsl.engine import values
+from agdsl.engine.blocks import Translator
+from agdsl.engine.modes import Bound, Mode, Piece, Place
+from agdsl.engine.namespace import Namespace
+from agdsl.engine.runtime import Guard
+from agdsl.engine.scope import Scope
+from agdsl.engine.sites import Choice, Count, Option, Site, Skeleton, Value
+from agdsl.engine.source import Source
+from agdsl.engine.wiring import Wiring
+
+_TABLE_LIMIT = 4096  # texts worked out ahead for one choice
+_LOOP_LIMIT = 3  # Python refuses 20 nested loops and `try`s, so deeper elements start a function of their own
+
+
+@frozen
+class Flow:
+    """The attributes that go into an element, and those that come out: each with its variable."""
+
+    scope: Scope
+    place: int
+    given: dict[str, str]
+    wanted: dict[str, str]
+
+
+def word(option: Option) -> str | None:
+    """The text of an alternative that is nothing else."""
+    alternative = option.alternative
+    texts = [element.value for element in alternative.elements if isinstance(element, ir.Text)]
+    plain = len(texts) == len(alternative.elements) and not alternative.block and not alternative.after
+    return "".join(texts) if plain else None
+
+
+class Elements:
+    def __init__(
+        self, namespace: Namespace, skeleton: Skeleton, wiring: Wiring, mode: type[Mode], deep: bool
+    ):
+        self.namespace, self.skeleton, self.wiring, self.deep = namespace, skeleton, wiring, deep
+        self.out = Source()
+        self.mode = mode(self.out, namespace.grammar.option("retries"))
+        self.inputs = wiring.offered if mode.keeps_all_attributes else wiring.inputs
+        self.functions = {
+            name: f"_{name}_rule_" for name in skeleton.rules if f"_{name}".isidentifier() and name.isascii()
+        }
+        self.functions |= {
+            name: self.out.name("rule") for name in skeleton.rules if name not in self.functions
+        }
+        self._loops = 0
+
+    @contextmanager
+    def function(self, name: str, parameters: Sequence[str]) -> Iterator[None]:
+        with self.out.block(f"def {name}({', '.join(parameters)})"):
+            yield
+            if self.deep:
+                self.out.line("return; yield")  # makes a generator of a function with no calls
+
+    def call(self, function: str, arguments: Sequence[str]) -> str:
+        call = f"{function}({', '.join(arguments)})"
+        return f"(yield {call})" if self.deep else call
+
+    def translator(self, scope: Scope, before: int | None) -> Translator:
+        return Translator(scope, self.mode, self.namespace, before)
+
+    def code(self, scope: Scope, expression: ir.Expression, before: int | None) -> str:
+        return self.translator(scope, before).hole(expression.tree)
+
+    def derive(self, element: ir.Element, site: Site | None, at: Place, flow: Flow) -> str:
+        """Derive an element and set the variables that are wanted of it. Gives the variable with its text."""
+        match element, site:
+            case ir.Symbol(), Choice():
+                return self._symbol(site, at, flow)
+            case ir.Range() | ir.From(), Value():
+                return self._value(element, site, at, flow)
+            case ir.Group() | ir.Repeat(), _ if self._loops >= _LOOP_LIMIT:
+                return self._in_function(element, site, at, flow)
+            case ir.Group(), Choice():
+                return self._group(site, at, flow)
+            case ir.Repeat(), Choice() | Count():
+                return self._repeat(element, site, at, flow)
+        self.keep_given(flow)
+        if isinstance(element, ir.Computed):
+            return self.out.assign("text", self.code(flow.scope, element.code, flow.place))
+        assert isinstance(element, ir.Text)
+        return self.out.constant(element.value)
+
+    def keep_given(self, flow: Flow, *but: str) -> None:
+        """Set the wanted attributes that the element does not, to what it is handed."""
+        for name, variable in flow.wanted.items():
+            if name not in but and variable != (value := self._handed(flow, name)):
+                self.out.line(f"{variable} = {value}")
+
+    def _handed(self, flow: Flow, name: str) -> str:
+        given, own = flow.given.get(name), flow.scope.variable(SELF, name)
+        if name in self.wiring.shared:
+            return given or own
+        if name not in self.wiring.inherited:
+            return given or flow.scope.blank(name)
+        if name in self.wiring.cells:
+            return f"_inherit_({given}, {own})" if given else f"[{own}[0]]"
+        return f"{own} if {given} is _UNSET_ else {given}" if given else own
+
+    def _symbol(self, site: Choice, at: Place, flow: Flow) -> str:
+        assert site.name
+        inputs, outputs = self.inputs[site.name], self.wiring.outputs[site.name]
+        self.keep_given(flow, *outputs)
+        if self.mode.inlines_words and site.reads and set(site.weights or ()) == {1}:
+            words = [word(option) for option in site.options]
+            if None not in words:
+                return self.out.assign("text", f"{self.out.constant(words)}[{self.mode.index(len(words))}]")
+        kept = {name: variable for name, variable in flow.wanted.items() if name not in outputs}
+        handed = [kept.get(name) or self._handed(flow, name) for name in inputs]
+        results = [text := self.out.name("text"), *(flow.wanted.get(name, "_unused_") for name in outputs)]
+        call = self.call(self.functions[site.name], [*self.mode.arguments(at), *handed])
+        self.out.line(f"{', '.join(results)} = {call}")
+        return text
+
+    def _options(
+        self, element: ir.Element, site: Value | Count, convert: str, flow: Flow
+    ) -> tuple[str, Bound]:
+        """Expressions for what a value or a count is chosen from, and for how many there are."""
+        if site.options is not None and (size := values.size_of(site.options)):
+            return self.out.constant(site.options), size
+        arguments = ", ".join(self.code(flow.scope, each, flow.place) for each in ir.arguments(element))
+        options = self.out.assign("options", f"{convert}({arguments})")
+        count = self.out.assign("size", f"_size_of_({options})")
+        shown = "..".join(each.source for each in ir.arguments(element))
+        guard = Guard(
+            element.span, f"`{'from ' * isinstance(element, ir.From)}{shown}` with nothing to choose"
+        )
+        self.out.line(f"if not {count}: raise _Veto_({self.out.constant(guard)})")
+        return options, count
+
+    def _value(self, element: ir.Element, site: Value, at: Place, flow: Flow) -> str:
+        out = self.out
+        self.keep_given(flow, "value")
+        options, size = self._options(
+            element, site, "_items_" if isinstance(element, ir.From) else "_between_", flow
+        )
+        index = self.mode.pick(site, at, options, size)[1]
+        value = f"{options}[{index}]"
+        if "value" in flow.wanted:
+            index = out.assign("index", index)
+            value = out.assign("value", f"{options}[{index}]")
+            out.line(f"{flow.wanted['value']} = {f'[{value}]' if 'value' in self.wiring.cells else value}")
+        if site.options is not None and isinstance(size, int) and size <= _TABLE_LIMIT:
+            return out.assign("text", f"{out.constant([str(site.options[i]) for i in range(size)])}[{index}]")
+        return out.assign("text", f"_str_({value})")
+
+    def choice(
+        self,
+        site: Choice,
+        at: Place,
+        weights: list[Bound],
+        derive: Callable[[str, int], None],
+        finish_word: Callable[[str, str], None],
+    ) -> None:
+        """Choose an alternative of a rule or a group and derive it, again after a veto."""
+        out, bounds = self.out, list[Bound]()
+        running: Bound = 0
+        for weight in weights:
+            if isinstance(running, int) and isinstance(weight, int):
+                running += weight
+            else:
+                running = out.assign("bound", f"{running} + {weight}") if running else weight
+            bounds.append(running)
+        out.origin = site.span.line
+        if not any(option.weight for option in site.options):
+            guard = out.constant(Guard(site.span, f"<{site.name}> with no eligible alternative"))
+            out.line(f"if not {running}: raise _Veto_({guard})")
+        node = self.mode.enter(site, at, weights, running)
+        with self._attempts(site, node):
+            choice, bounds = self.mode.decide(site, node, bounds)
+            words = [word(option) for option in site.options]
+            if not choice.isidentifier():
+                choice = out.assign("choice", choice)
+
+            def branch(first: int, last: int) -> None:
+                ends = bounds[first - 1 : last + 1] if first else [0, *bounds[: last + 1]]
+                small = [end for end in ends if isinstance(end, int) and end <= _TABLE_LIMIT]
+                if first < last and small == ends and None not in words[first : last + 1]:
+                    spans = zip(words[first:], small, small[1:], strict=False)
+                    table = [None] * small[0] + [text for text, low, high in spans for _ in range(low, high)]
+                    finish_word(node, f"{out.constant(table)}[{choice}]")
+                elif first == last and site.options[first].weight == 0:
+                    out.line("pass")
+                elif first == last:
+                    derive(node, first)
+                else:
+                    middle = (first + last) // 2
+                    with out.block(f"if {choice} < {bounds[middle]}"):
+                        branch(first, middle)
+                    with out.block("else"):
+                        branch(middle + 1, last)
+
+            branch(0, len(bounds) - 1)
+
+    @contextmanager
+    def _attempts(self, site: Choice, node: str) -> Iterator[None]:
+        if not (site.vetoes and self.mode.undoes):
+            yield
+            return
+        with self.out.block("while True"):
+            with self.out.block("try"):
+                yield
+                self.out.line("break")
+            with self.out.block("except _Veto_ as _veto_"):
+                self.mode.retry(node)
+
+    def _group(self, site: Choice, at: Place, flow: Flow) -> str:
+        out, text = self.out, self.out.name("text")
+        # What comes out is kept apart until the group is done, so that a second attempt is handed the same.
+        inner = evolve(flow, wanted={name: out.name("attribute") for name in flow.wanted})
+
+        def derive(node: str, number: int) -> None:
+            option = site.options[number]
+            elements = option.alternative.elements
+            speakers = [place for place, each in enumerate(elements) if not isinstance(each, ir.Text)]
+            if len(speakers) != 1:
+                self.keep_given(inner)
+            pieces: list[Piece] = []
+            for place, element in enumerate(elements):
+                if isinstance(element, ir.Text):
+                    pieces.append((True, element.value))
+                else:
+                    each = inner if [place] == speakers else evolve(flow, wanted={})
+                    pieces.append(
+                        (False, self.derive(element, option.parts.get(place), Place(node, place), each))
+                    )
+            out.line(f"{text} = {self.mode.join(pieces)}")
+
+        def finish_word(node: str, expression: str) -> None:
+            self.keep_given(inner)
+            out.line(f"{text} = {expression}")
+
+        self._loops += 1
+        self.choice(site, at, [1] * len(site.options), derive, finish_word)
+        self._loops -= 1
+        for name, variable in flow.wanted.items():
+            out.line(f"{variable} = {inner.wanted[name]}")
+        return text
+
+    def _repeat(self, element: ir.Repeat, site: Choice | Count, at: Place, flow: Flow) -> str:
+        out, cells = self.out, self.wiring.cells
+        texts = out.assign("texts", "[]")
+        lists = {name: out.assign("list", "[]") for name in flow.wanted if name != "texts"}
+        item_site = site.item if isinstance(site, Count) else site.options[-1].parts.get(0)
+
+        def item(item_at: Place) -> None:
+            given = dict(flow.given)
+            for name in sorted(given.keys() & cells - self.wiring.shared):
+                if not flow.scope.mentions[flow.place][name] & {"link", "share"}:
+                    given[name] = out.assign("cell", f"_duplicate_({given[name]})")
+            inner = evolve(flow, given=given, wanted={name: out.name("attribute") for name in lists})
+            out.line(f"{texts}.append({self.derive(element.item, item_site, item_at, inner)})")
+            for name, variable in inner.wanted.items():
+                out.line(f"{lists[name]}.append({variable}{'[0]' * (name in cells)})")
+
+        self._loops += 1
+        if isinstance(site, Count):
+            self._counted(element, site, at, flow, texts, item)
+        else:
+            self._open_ended(site, at, texts, item)
+        self._loops -= 1
+        for name, variable in flow.wanted.items():
+            value = texts if name == "texts" else f"_gathered_({lists[name]})"
+            out.line(f"{variable} = {f'[{value}]' if name in cells else value}")
+        return out.assign("text", self.mode.join_all(texts, element.separator))
+
+    def _counted(
+        self,
+        element: ir.Repeat,
+        site: Count,
+        at: Place,
+        flow: Flow,
+        texts: str,
+        item: Callable[[Place], None],
+    ) -> None:
+        out, mode = self.out, self.mode
+        options, size = self._options(element, site, "_counts_", flow)
+        curtails = mode.undoes and site.reads and site.vetoes
+        before_count = mode.mark() if curtails else ""
+        step, index = mode.pick(site, at, options, size)
+        with out.block(f"for {(number := out.name('number'))} in _range_({options}[{index}])"):
+            if site.item is None:
+                mode.spend("1")
+            if not curtails:
+                return item(Place(step, number))
+            mark = mode.mark()
+            with self._or_end(
+                f"{number} < {options}[0]", step, mark, (before_count, f"{number} - {options}[0]")
+            ):
+                item(Place(step, number))
+
+    def _open_ended(self, site: Choice, at: Place, texts: str, item: Callable[[Place], None]) -> None:
+        out, mode = self.out, self.mode
+        more = site.options[-1].parts[1]
+        assert isinstance(more, Choice)
+        curtails = mode.undoes and site.vetoes
+        step = out.name("step")
+        with out.block("while True"):
+            mark = mode.mark() if curtails else ""
+            for header, each, place in ((f"if not {texts}", site, at), ("else", more, Place(step, 1))):
+                assert each.weights
+                with out.block(header):
+                    made, index = mode.pick(each, place, out.constant(each.weights), len(each.weights))
+                    out.line(f"{step} = {made or None}")
+                    if each is more:
+                        out.line(f"if not {index}: break")
+            if not curtails:
+                return item(Place(step, 0))
+            with self._or_end("False" if site is more else f"not {texts}", step, mark, None):
+                item(Place(step, 0))
+
+    @contextmanager
+    def _or_end(self, required: str, step: str, mark: str, count: tuple[str, str] | None) -> Iterator[None]:
+        """A veto from a repetition beyond the least count only ends the repetition."""
+        with self.out.block("try"):
+            yield
+        with self.out.block("except _Veto_ as _veto_"):
+            self.out.line(f"if {required}: raise")
+            self.mode.curtail(step, mark, count)
+            self.out.line("break")
+
+    def _in_function(self, element: ir.Element, site: Site | None, at: Place, flow: Flow) -> str:
+        out, loops = self.out, self._loops
+        inner = evolve(flow, wanted={name: out.name("attribute") for name in flow.wanted})
+        self._loops = 0
+        with self.function(name := out.name("element"), []):
+            out.line(f"return {', '.join([self.derive(element, site, at, inner), *inner.wanted.values()])}")
+        self._loops = loops
+        out.line(f"{', '.join([text := out.name('text'), *flow.wanted.values()])} = {self.call(name, [])}")
+        return text

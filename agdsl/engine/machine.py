@@ -1,0 +1,169 @@
+"""Runs a compiled grammar. It keeps nothing of a derivation, so one engine serves any number of threads."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from agdsl import ir
+from agdsl.engine import modes, tree
+from agdsl.engine.choosers import Codons
+from agdsl.engine.compiler import Compiler
+from agdsl.engine.derivation import Derivation, Outline
+from agdsl.engine.namespace import Namespace
+from agdsl.engine.reading import Reading
+from agdsl.engine.runtime import END, Invalid, Restart, Veto
+from agdsl.engine.sites import Skeleton, nodes_per_codon
+from agdsl.engine.trace import ABOVE_ROOT, Chooser, Step, Trace, codon_of
+from agdsl.engine.wiring import Wiring
+from agdsl.errors import BlockError, UsageError
+
+_NOTHING = iter(())
+
+
+class Engine:
+    def __init__(self, grammar: ir.Grammar, params: Mapping[str, Any], seed: int) -> None:
+        self.grammar, self.overrides, self.seed = grammar, dict(params), seed
+        self.retries: int = grammar.option("retries")
+        self.max_steps: int = grammar.option("max_steps")
+        self.namespace = Namespace(grammar, params, seed)
+        self.skeleton = Skeleton(grammar, self.namespace)
+        self.wiring = Wiring(grammar)
+        self._compiled: dict[tuple[type[modes.Mode], bool], Callable[..., None]] = {}
+        self._vetoes = self.skeleton.start.vetoes
+        self._mode = modes.Undoing if self._vetoes else modes.Mode
+        self._fast = self._function(self._mode, deep=False)
+        # With fewer codons and vetoes than this, a derivation cannot pass max_steps, and need not count.
+        self._safe = int(self.max_steps / nodes_per_codon(self.skeleton))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Engine, (self.grammar, self.overrides, self.seed)
+
+    def _function(self, mode: type[modes.Mode], deep: bool) -> Callable[..., None]:
+        if (mode, deep) not in self._compiled:
+            compiler = Compiler(self.namespace, self.skeleton, self.wiring, mode, deep)
+            self._compiled[mode, deep] = compiler.build()
+        return self._compiled[mode, deep]
+
+    def map(self, genome: Iterable[int], wraps: int = 0, max_depth: int | None = None) -> Derivation:
+        """The derivation that these codons choose.
+
+        When they run out, reading starts again at the first, at most `wraps` times.
+        """
+        try:
+            codons = [*genome, END]
+            whole = type(sum(codons)) is int
+        except TypeError:
+            raise UsageError(f"a genome is a sequence of whole numbers, not {genome!r:.80}") from None
+        if wraps or max_depth is not None or not whole or len(codons) > self._safe:
+            return self._map_with_limits(codons[:-1], wraps, max_depth)
+        return self.read(codons)
+
+    def _map_with_limits(self, genome: list[Any], wraps: int, max_depth: int | None) -> Derivation:
+        try:
+            genome = [operator.index(codon) for codon in genome]
+        except TypeError as error:
+            raise UsageError(f"codons are whole numbers: {error}") from None
+        if not isinstance(wraps, int) or wraps < 0:
+            raise UsageError(f"wraps must be a whole number, 0 or more, not {wraps!r}")
+        if max_depth is None and len(genome) * (wraps + 1) < self._safe:
+            return self.read([*genome * (wraps + 1), END])
+        return self.steer(Codons(genome, wraps), max_depth)[0]
+
+    def read(self, codons: list[int], deep: bool = False) -> Derivation:
+        """Map a list of ints that ends with END, and that nobody else holds."""
+        unread = iter(codons)
+        result = Derivation(self, codons, unread)
+        root = self._function(self._mode, deep) if deep else self._fast
+        try:
+            if self._vetoes:
+                result._reading = reading = Reading()
+                reading.allowance = self._safe - len(codons)
+                root(unread, reading, result)
+                reading.clear()
+            else:
+                root(unread, result)
+        except (Invalid, Veto) as signal:
+            result.reason = self._reason(signal)
+        except Restart:
+            return self.steer(Codons(codons[:-1]))[0]
+        except Exception as error:
+            if isinstance(error, RecursionError) and not deep:
+                return self.read(codons, deep=True)
+            raise self.namespace.blame(error, result.genome) from error
+        return result
+
+    def map_exactly(self, genome: list[int]) -> Derivation:
+        """Map a genome that should meet no veto and leave no codon unread; otherwise it is not valid."""
+        result = self.map(genome)
+        if result.valid and result.genome != genome:
+            return self.restore(genome, result.used, "a guard vetoed it")
+        return result
+
+    def restore(self, genome: list[int], used: int, reason: str | None) -> Derivation:
+        result = Derivation(self, genome, _NOTHING) if reason else self.map(genome)
+        result.genome, result.used, result.reason = genome, used, reason or result.reason
+        return result
+
+    def steer(self, chooser: Chooser, max_depth: int | None = None) -> tuple[Derivation, Trace]:
+        """The derivation that a chooser makes, and its steps."""
+        trace = Trace(chooser, self.retries, self.max_steps, math.inf if max_depth is None else max_depth)
+        result, deep, again = Derivation(self, [], _NOTHING), False, False
+        while result.text is None and result.reason is None:
+            try:
+                if again:
+                    trace.rewind()
+                again = True
+                self._function(modes.Tracing, deep)(trace, ABOVE_ROOT, 0, result)
+            except Restart:
+                pass
+            except (Invalid, Veto) as signal:
+                if isinstance(signal, Veto):
+                    trace.tally(signal)
+                result.reason = self._reason(signal)
+            except Exception as error:
+                if deep or not isinstance(error, RecursionError):
+                    raise self.namespace.blame(error, _genome(trace.steps)) from error
+                deep = True
+        result.genome = _genome(trace.steps)
+        result.choices = tuple([step.choice for step in trace.steps if step.site.reads])
+        result.used = chooser.used if isinstance(chooser, Codons) else len(result.genome)
+        return result, trace
+
+    def steps(self, derivation: Derivation) -> list[Step]:
+        return self.steer(Codons(derivation.genome))[1].steps
+
+    def outline(self, genome: list[int]) -> Outline:
+        choices, spans = self._again(modes.Outlining, genome, 2)[1]
+        return Outline(tuple(choices), spans)
+
+    def tree(self, genome: list[int]) -> tree.Node:
+        text = self._again(modes.TreeBuilding, genome, 0)[0]
+        return tree.finished(text, self.wiring.cells)
+
+    def _again(
+        self, mode: type[modes.Mode], genome: list[int], lists: int, deep: bool = False
+    ) -> tuple[Any, Any]:
+        """Derive a valid genome once more, to record something. Gives the text, and the lists it filled."""
+        result, records = Derivation(self, genome, _NOTHING), [list[Any]() for _ in range(lists)]
+        try:
+            self._function(mode, deep)(iter([*genome, END]), *records, result)
+        except (Invalid, Veto):
+            raise BlockError(
+                f"{self.grammar.path}: the same codons gave another derivation the second time; "
+                "a block must take its randomness from `choose`, and change nothing outside the derivation"
+            ) from None
+        except Exception as error:
+            if deep or not isinstance(error, RecursionError):
+                raise self.namespace.blame(error, genome) from error
+            return self._again(mode, genome, lists, deep=True)
+        return result.text, records
+
+    def _reason(self, signal: Invalid | Veto) -> str:
+        if isinstance(signal, Invalid):
+            return str(signal)
+        return f"vetoed by {signal.guard.description} at {self.grammar.path}:{signal.guard.span.line}"
+
+
+def _genome(steps: list[Step]) -> list[int]:
+    return [codon_of(step) for step in steps if step.site.reads and step.choice >= 0]

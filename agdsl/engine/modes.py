@@ -1,0 +1,231 @@
+"""The ways to compile a grammar. They differ in where choices come from and in what is recorded, and in
+nothing that touches attributes.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from operator import length_hint
+from typing import NamedTuple
+
+from agdsl.engine import reading, tree, values
+from agdsl.engine.runtime import Guard
+from agdsl.engine.sites import Choice, Site, Value
+from agdsl.engine.source import Source
+
+Bound = int | str  # a number, or the variable that holds it
+Piece = tuple[bool, str]  # whether it is literal text, and that text or an expression
+
+
+class Place(NamedTuple):
+    """Expressions for a site's parent step and for its place there."""
+
+    parent: str
+    place: int | str
+
+
+class Mode:
+    """Reads the codons of a genome that is known to meet no veto."""
+
+    undoes = False
+    inlines_words = True
+    keeps_all_attributes = False
+    parameters: Sequence[str] = ("_it_",)
+
+    def __init__(self, out: Source, retries: int) -> None:
+        self.out, self.retries = out, retries
+        out.constants |= {"_next_": next, "_left_": length_hint, "_choose_": reading.choose}
+
+    def arguments(self, at: Place) -> Sequence[str]:
+        return self.parameters
+
+    def index(self, size: Bound) -> str:
+        return f"_next_(_it_) % {size}"
+
+    def pick(self, site: Site, at: Place, options: str, size: Bound) -> tuple[str, str]:
+        """Choose among values or counts. Gives the step and an expression for the index."""
+        return "", self.index(size) if site.reads else "0"
+
+    def chooser(self, site: Value, guard: Guard, parent: str) -> str:
+        """A function and its first arguments, which together are `choose`."""
+        return f"_choose_, {self.out.constant(guard)}, _it_, None"
+
+    def enter(self, site: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
+        """Start a rule or a group, and give the variable that stands for it."""
+        return ""
+
+    def decide(self, site: Choice, node: str, bounds: list[Bound]) -> tuple[str, list[Bound]]:
+        """Choose an alternative: the first whose bound is above the value of the expression given."""
+        return self.index(bounds[-1]) if site.reads else "0", bounds
+
+    def leave(self, site: Choice, node: str, text: str, attributes: dict[str, str]) -> str:
+        return text
+
+    def join(self, pieces: list[Piece]) -> str:
+        if len(pieces) == 1 and pieces[0][1].isidentifier() and not pieces[0][0]:
+            return pieces[0][1]
+        escaped = (
+            text.replace("{", "{{").replace("}", "}}") if plain else f"{{{text}}}" for plain, text in pieces
+        )
+        return f"f{''.join(escaped)!r}"
+
+    def join_all(self, texts: str, separator: str) -> str:
+        return f"{self.out.constant(separator)}.join({texts})"
+
+    def rewritten(self, old: str, new: str) -> str:
+        return f"({old} if {new} is _UNSET_ else _str_({new}))"
+
+    def spend(self, count: str) -> None:
+        """Count repetitions that are not nodes themselves against max_steps."""
+
+    # Only modes that undo need the rest.
+
+    def mark(self) -> str:
+        """Remember the point that a repetition may be cut back to."""
+        raise NotImplementedError
+
+    def retry(self, node: str) -> None:
+        """The body of `except Veto`, which raises again or lets the loop go round."""
+        raise NotImplementedError
+
+    def curtail(self, step: str, mark: str, count: tuple[str, str] | None) -> None:
+        """End a repetition at `mark`. A counted one gives the mark before its codon, and its new choice."""
+        raise NotImplementedError
+
+
+class Undoing(Mode):
+    """Reads any genome."""
+
+    undoes = True
+    parameters = ("_it_", "_run_")
+
+    def mark(self) -> str:
+        mark = self.out.assign("at", "_left_(_it_)")
+        self.out.line(f"{mark}log_ = _len_(_run_)")
+        return mark
+
+    def enter(self, site: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
+        if not site.vetoes:
+            return ""
+        self.out.line(f"{(node := self.mark())}tries_ = {self.retries}")
+        return node
+
+    def retry(self, node: str) -> None:
+        self.out.line(f"{node}tries_ -= 1")
+        self.out.line(f"if {node}tries_ <= 0: raise")
+        self.out.line(f"_run_.cut({node}, _it_, {node}log_, [])")
+
+    def curtail(self, step: str, mark: str, count: tuple[str, str] | None) -> None:
+        self.out.line(f"_run_.cut({mark}, _it_, {mark}log_, {[] if count else [0]})")
+        if count:
+            self.out.line(f"_run_.recount({count[0]}, {count[1]})")
+
+
+class Outlining(Mode):
+    """Records the choice that each codon makes, and the codons that each rule and real number covers."""
+
+    parameters = ("_it_", "_choices_", "_spans_")
+
+    def __init__(self, out: Source, retries: int) -> None:
+        super().__init__(out, retries)
+        out.constants |= {"_bisect_": bisect_right, "_Reals_": values.Reals}
+
+    def index(self, size: Bound) -> str:
+        return self._recorded(super().index(size))
+
+    def _recorded(self, choice: str) -> str:
+        self.out.line(f"_choices_.append({(name := self.out.assign('choice', choice))})")
+        return name
+
+    def pick(self, site: Site, at: Place, options: str, size: Bound) -> tuple[str, str]:
+        picked = super().pick(site, at, options, size)
+        if isinstance(site, Value) and isinstance(site.options, values.Reals | None):
+            record = f"_spans_.append(({options}, _len_(_choices_) - 1, _len_(_choices_)))"
+            self.out.line(f"if _type_({options}) is _Reals_: {record}")
+        return picked
+
+    def chooser(self, site: Value, guard: Guard, parent: str) -> str:
+        return f"_choose_, {self.out.constant(guard)}, _it_, _choices_"
+
+    def enter(self, site: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
+        return self.out.assign("start", "_len_(_choices_)") if site.name else ""
+
+    def decide(self, site: Choice, node: str, bounds: list[Bound]) -> tuple[str, list[Bound]]:
+        if not site.reads or bounds == (plain := _one_each(bounds)):
+            return super().decide(site, node, bounds)
+        listed = ", ".join(map(str, bounds))
+        return self._recorded(f"_bisect_(({listed},), {super().index(bounds[-1])})"), plain
+
+    def leave(self, site: Choice, node: str, text: str, attributes: dict[str, str]) -> str:
+        self.out.line(f"_spans_.append(({site.name!r}, {node}, _len_(_choices_)))")
+        return text
+
+
+class TreeBuilding(Mode):
+    inlines_words = False
+    keeps_all_attributes = True
+
+    def __init__(self, out: Source, retries: int) -> None:
+        super().__init__(out, retries)
+        out.constants |= {"_node_": tree.node, "_joined_": tree.joined, "_rewritten_": tree.rewritten}
+
+    def leave(self, site: Choice, node: str, text: str, attributes: dict[str, str]) -> str:
+        held = ", ".join(f"{name!r}: {variable}" for name, variable in attributes.items())
+        return f"_node_({site.name!r}, {text}, {{{held}}})"
+
+    def join(self, pieces: list[Piece]) -> str:
+        return f"_joined_([{', '.join(repr(text) if plain else text for plain, text in pieces)}])"
+
+    def join_all(self, texts: str, separator: str) -> str:
+        return f"_joined_({texts}, {separator!r})"
+
+    def rewritten(self, old: str, new: str) -> str:
+        return f"_rewritten_({old}, {new})"
+
+
+class Tracing(Mode):
+    """Asks a chooser, through a `Trace`."""
+
+    undoes = True
+    inlines_words = False
+    parameters = ("_run_", "_parent_", "_place_")
+
+    def arguments(self, at: Place) -> Sequence[str]:
+        return "_run_", at.parent, str(at.place)
+
+    def _step(self, method: str, site: Site, at: Place, options: str, size: Bound) -> str:
+        arguments = f"{self.out.constant(site)}, {at.parent}, {at.place}, {options}, {size}"
+        return self.out.assign("step", f"_run_.{method}({arguments})")
+
+    def pick(self, site: Site, at: Place, options: str, size: Bound) -> tuple[str, str]:
+        step = self._step("pick", site, at, options, size)
+        return step, f"{step}.choice"
+
+    def chooser(self, site: Value, guard: Guard, parent: str) -> str:
+        return f"_run_.choose, {self.out.constant(site)}, {self.out.constant(guard)}, {parent}"
+
+    def enter(self, site: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
+        options = self.out.constant(site.weights) if site.weights else f"({', '.join(map(str, weights))},)"
+        return self._step("enter" if site.vetoes else "pick", site, at, options, total)
+
+    def decide(self, site: Choice, node: str, bounds: list[Bound]) -> tuple[str, list[Bound]]:
+        choice = self.out.assign("choice", f"_run_.decide({node})" if site.vetoes else f"{node}.choice")
+        return choice, _one_each(bounds)
+
+    def spend(self, count: str) -> None:
+        self.out.line(f"_run_.spend({count})")
+
+    def mark(self) -> str:
+        return self.out.assign("mark", "_run_.at, _len_(_run_)")
+
+    def retry(self, node: str) -> None:
+        self.out.line(f"if not _run_.retry({node}, _veto_): raise")
+
+    def curtail(self, step: str, mark: str, count: tuple[str, str] | None) -> None:
+        # The mark of `X*` comes before the step that said "once more", which stays and now says "stop".
+        choice, at = (count[1], f"{mark}[0]") if count else ("0", f"{step}.index + 1")
+        self.out.line(f"_run_.curtail({step}, {choice}, {at}, {mark}[1], _veto_)")
+
+
+def _one_each(bounds: list[Bound]) -> list[Bound]:
+    return list(accumulate([1] * len(bounds)))

@@ -1,0 +1,46 @@
+"""A derivation that reads its codons directly: the fast path."""
+
+from collections.abc import Iterable, Iterator
+from operator import length_hint
+from typing import Any
+
+from agdsl.engine import values
+from agdsl.engine.journal import Journal
+from agdsl.engine.runtime import Guard, Restart, Veto
+
+
+class Reading(Journal):
+    """Remembers which codons were vetoed. Positions are counts of unread codons, so they fall."""
+
+    cuts: list[tuple[int, int, list[int]]] | None = None  # from, to, and what stands there instead
+    allowance: float  # of vetoes, within which the derivation cannot pass max_steps
+
+    def cut(self, start: int, unread: Iterator[int], mark: int, instead: list[int]) -> None:
+        self.allowance -= 1
+        if self.allowance < 0 or not self.undo(mark):
+            raise Restart
+        cuts = self.cuts = self.cuts or []
+        while cuts and cuts[-1][0] <= start:
+            cuts.pop()
+        cuts.append((start, length_hint(unread), instead))
+
+    def recount(self, position: int, codon: int) -> None:
+        """Replace the codon that chose how many repetitions there are."""
+        assert self.cuts
+        self.cuts.append((position, position - 1, [codon]))
+
+    def survivors(self, codons: list[int], used: int) -> list[int]:
+        kept, at = [], 0
+        for start, end, instead in sorted(self.cuts or (), key=lambda cut: (-cut[0], -cut[1])):
+            kept += codons[at : len(codons) - start] + instead
+            at = len(codons) - end
+        return kept + codons[at:used]
+
+
+def choose(guard: Guard, unread: Iterator[int], choices: list[int] | None, source: Iterable[Any]) -> Any:
+    if not (options := values.items(source)):
+        raise Veto(guard)
+    index = next(unread) % values.size_of(options)
+    if choices is not None:
+        choices.append(index)
+    return options[index]

@@ -1,0 +1,113 @@
+"""What generated code calls: signals, cells, and the end of the genome."""
+
+import copy
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, NamedTuple, NoReturn
+
+from agdsl.engine.journal import Journal, is_flat, is_immutable
+from agdsl.ir import Span
+
+# A cell is a list of one item. An attribute that is not set holds UNSET, and one with no cell yet, NO_CELL.
+UNSET: Any = object()
+NO_CELL = (UNSET,)
+
+
+class Guard(NamedTuple):
+    """Something that can veto."""
+
+    span: Span
+    description: str
+
+
+# Signals are no Exceptions, so that `except Exception` in a block lets them pass.
+class Veto(BaseException):
+    counted = False
+
+    @property
+    def guard(self) -> Guard:
+        guard: Guard = self.args[0]
+        return guard
+
+
+class Invalid(BaseException):
+    """Ends the derivation, for the reason given."""
+
+
+class Restart(BaseException):
+    """This run cannot go on from where it is."""
+
+
+OUT_OF_CODONS = "the codons ran out"
+
+
+class _End(int):
+    """Follows the last codon. StopIteration would not do: a block may raise it too."""
+
+    def __mod__(self, size: int) -> NoReturn:
+        raise Invalid(OUT_OF_CODONS)
+
+
+END = _End()
+
+
+def unset(name: str) -> NoReturn:
+    raise AttributeError(f"{name} is not set")
+
+
+def inherit(given: Sequence[Any], own: Sequence[Any]) -> Sequence[Any]:
+    """The cell for a child's inherited attribute."""
+    if not isinstance(given, list):
+        return [own[0]]
+    if given[0] is UNSET:
+        given[0] = own[0]
+    return given
+
+
+def duplicate(cell: Sequence[Any]) -> Sequence[Any]:
+    return cell if cell is NO_CELL else [cell[0]]
+
+
+def gathered(each: list[Any]) -> Any:
+    """An attribute of a repeated element, which is set only if it is in every repetition."""
+    return UNSET if any(value is UNSET for value in each) else each
+
+
+def append(cell: list[Any], value: Any, journal: Journal | None = None) -> None:
+    held, longer = cell[0], UNSET
+    if isinstance(held, str):
+        longer = f"{held}{value}"
+    elif held is UNSET:
+        return
+    elif hasattr(held, "append"):
+        held.append(value) if journal is None else journal.call(held, "append", value)
+        return
+    else:
+        longer = (*held, value) if isinstance(held, tuple) else held + value
+    if journal is not None:
+        journal.append((cell.__setitem__, 0, held))
+    cell[0] = longer
+
+
+def copier(value: Any) -> Callable[[], Any]:
+    """A function that gives a deep copy of a start value, as cheaply as the value allows."""
+    if is_immutable(value):
+        return lambda: value
+    return value.copy if is_flat(value) else lambda: copy.deepcopy(value)
+
+
+def unwind(root: Generator[Any, Any, Any]) -> Any:
+    """Run functions that yield their calls, on a stack of our own that no recursion limit binds."""
+    stack, result, veto = [root], None, None
+    while stack:
+        try:
+            stack.append(stack[-1].throw(veto) if veto else stack[-1].send(result))
+            result, veto = None, None
+        except StopIteration as returned:
+            stack.pop()
+            result, veto = returned.value, None
+        except Veto as raised:
+            stack.pop()
+            veto = raised.with_traceback(None)
+    if veto:
+        raise veto
+    return result

@@ -1,0 +1,49 @@
+"""Trying until a random derivation is valid."""
+
+from collections import Counter
+from collections.abc import Callable
+from random import Random
+
+from agdsl.engine.choosers import Sampler
+from agdsl.engine.derivation import Derivation
+from agdsl.engine.machine import Engine
+from agdsl.engine.runtime import Guard
+from agdsl.engine.trace import Chooser, Trace
+from agdsl.errors import SampleError
+
+ATTEMPTS = 1000
+PATIENCE = 10  # times max_steps, over all attempts
+
+
+def sample(
+    engine: Engine, rng: Random, max_depth: int | None = None, first: Callable[[], Chooser] | None = None
+) -> tuple[Derivation, Trace]:
+    """A valid derivation and its steps. `first` makes the choosers of the first few attempts."""
+    start = engine.skeleton.start
+    if max_depth is not None and start.depth > max_depth:
+        raise SampleError(
+            f"<{start.name}> needs a depth of at least {start.depth}, and max_depth is {max_depth}"
+        )
+    vetoes: dict[Guard, int] = {}
+    reasons, spent = list[str | None](), 0
+    while len(reasons) < ATTEMPTS and spent < PATIENCE * engine.max_steps:
+        if first and len(reasons) < 3:
+            chooser = first()
+        else:
+            # Guards may want a larger or a smaller derivation than usual, so failures widen the budgets.
+            widening = 1 + len(reasons) // 2
+            chooser = Sampler(rng, engine.max_steps, max_depth, 20 / widening, 200 * widening)
+        derivation, trace = engine.steer(chooser, max_depth)
+        if derivation.valid:
+            return derivation, trace
+        reasons.append(derivation.reason)
+        spent += trace.work
+        for guard, count in (trace.vetoes or {}).items():
+            vetoes[guard] = vetoes.get(guard, 0) + count
+    message = f"no valid derivation in {len(reasons)} attempts"
+    [(reason, _)] = Counter(reasons).most_common(1)
+    if vetoes:
+        guard = max(vetoes, key=vetoes.__getitem__)
+        place = f"{engine.grammar.path}:{guard.span.line}"
+        message += f"; {guard.description} at {place} vetoed most ({vetoes[guard]} times)"
+    raise SampleError(message if str(reason).startswith("vetoed") else f"{message}; most ended so: {reason}")

@@ -1,0 +1,147 @@
+"""A derivation whose choices come from a chooser, and are kept as steps.
+
+This is the seam that sampling, parsed text, trees and subtree operators share: each is a `Chooser`.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+from agdsl.engine import values
+from agdsl.engine.journal import Journal
+from agdsl.engine.runtime import Guard, Invalid, Restart, Veto
+from agdsl.engine.sites import Choice, Site
+
+# Replaying after a veto costs the whole derivation again; this many times max_steps is the most spent on it.
+REPLAY_ALLOWANCE = 200
+
+
+class Step:
+    """One visit to a site."""
+
+    __slots__ = (
+        *("choice", "codon", "depth", "failures", "index", "mark", "note", "options"),
+        *("parent", "picks", "place", "plan", "site", "size"),
+    )
+
+    def __init__(self, site: Site, parent: "Step", place: int, index: int, options: Any, size: int) -> None:
+        self.site, self.parent, self.place, self.index = site, parent, place, index
+        self.options = options  # a Choice's weights, where 0 is not eligible; else the values or the counts
+        self.size = size  # what a codon is divided by
+        self.depth: int = parent.depth + 1 if site.name else parent.depth
+        self.choice = -1  # an index into `options`
+        self.failures = 0  # vetoed attempts so far
+        self.picks = 0  # calls of `choose`, whose places count down from -1
+        self.mark = 0
+        self.codon: int | None = None  # set by a chooser that reads codons
+        self.plan: Any = None  # for choosers
+        self.note: Any = None  # for choosers
+
+
+class Chooser(Protocol):
+    def choose(self, step: Step) -> int:
+        """An index into `step.options`. It is asked at every step, and again after each veto there.
+
+        It may raise `Veto` or `Invalid`. What it wants to know of the path goes in the notes of the steps:
+        it is not told when steps are undone. The root's parent has no site.
+        """
+
+
+ABOVE_ROOT = Step.__new__(Step)
+ABOVE_ROOT.depth, ABOVE_ROOT.index, ABOVE_ROOT.plan, ABOVE_ROOT.note = 0, -1, None, None
+
+
+class Trace(Journal):
+    def __init__(self, chooser: Chooser, retries: int, max_steps: int, max_depth: float) -> None:
+        self.steps: list[Step] = []  # those that survive, in derivation order
+        self.vetoes: Counter[Guard] | None = None
+        self.at = 0  # less than len(steps) during a replay
+        self._choose = chooser.choose
+        self._retries, self._max_steps, self._max_depth = retries, max_steps, max_depth
+        self._nodes = self._replayed = 0
+
+    @property
+    def work(self) -> int:
+        return self._nodes + self._replayed
+
+    def rewind(self) -> None:
+        self._replayed += len(self.steps)
+        if self._replayed > REPLAY_ALLOWANCE * self._max_steps:
+            raise Invalid(f"undoing vetoes took more than {REPLAY_ALLOWANCE} times max_steps")
+        self.at = 0
+        self.clear()
+
+    def enter(self, site: Site, parent: Step, place: int, options: Any, size: int) -> Step:
+        at, steps = self.at, self.steps
+        self.at = at + 1
+        if at < len(steps):
+            step = steps[at]
+            step.picks = 0
+        else:
+            steps.append(step := Step(site, parent, place, at, options, size))
+            if site.name:
+                self._nodes += 1
+                if self._nodes > self._max_steps:
+                    self.spend(0)
+                if step.depth > self._max_depth:
+                    raise Invalid(f"deeper than max_depth ({self._max_depth})")
+        step.mark = len(self)
+        return step
+
+    def decide(self, step: Step) -> int:
+        if step.choice < 0:
+            step.choice = self._choose(step)
+        return step.choice
+
+    def pick(self, site: Site, parent: Step, place: int, options: Any, size: int) -> Step:
+        step = self.enter(site, parent, place, options, size)
+        if step.choice < 0:
+            step.choice = self._choose(step)
+        return step
+
+    def choose(self, site: Site, guard: Guard, parent: Step, source: Iterable[Any]) -> Any:
+        if not (options := values.items(source)):
+            raise Veto(guard)
+        parent.picks += 1
+        return options[self.pick(site, parent, -parent.picks, options, values.size_of(options)).choice]
+
+    def spend(self, nodes: int) -> None:
+        self._nodes += nodes
+        if self._nodes > self._max_steps:
+            raise Invalid(f"more than max_steps ({self._max_steps}) nodes")
+
+    def retry(self, step: Step, veto: Veto) -> bool:
+        """Undo a vetoed attempt, unless it was the last."""
+        self.tally(veto)
+        step.failures += 1
+        if step.failures >= self._retries:
+            return False
+        self.spend(1)
+        step.choice, step.picks = -1, 0
+        self._cut(step.index + 1, step.mark)
+        return True
+
+    def curtail(self, step: Step, choice: int, at: int, mark: int, veto: Veto) -> None:
+        """End a repetition before its vetoed item, as if `step` had chosen so."""
+        self.tally(veto)
+        step.choice, step.codon = choice, None
+        self._cut(at, mark)
+
+    def tally(self, veto: Veto) -> None:
+        if not veto.counted:
+            veto.counted = True
+            self.vetoes = self.vetoes or Counter()
+            self.vetoes[veto.guard] += 1
+
+    def _cut(self, at: int, mark: int) -> None:
+        del self.steps[at:]
+        self.at = at
+        if not self.undo(mark):
+            raise Restart
+
+
+def codon_of(step: Step) -> int:
+    """The codon that makes this step's choice."""
+    if step.codon is not None:
+        return step.codon
+    return sum(step.options[: step.choice]) if type(step.site) is Choice else step.choice

@@ -1,0 +1,99 @@
+"""What ranges, `from`, `choose`, counts and weights choose among."""
+
+import math
+import operator
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from numbers import Integral, Real
+from typing import Any
+
+REAL_DIGITS = 14
+
+
+class Reals:
+    """The decimal numbers of a real range, in an order that spreads small indices over all of it.
+
+    They lie on a decimal grid so that a round number is exact, and prints as such.
+    """
+
+    def __init__(self, low: float, high: float) -> None:
+        if not (math.isfinite(low) and math.isfinite(high)):
+            raise ValueError(f"the ends of a real range must be finite, not {low}..{high}")
+        self.low, self.high = low, high
+        ends = Fraction(repr(low)), Fraction(repr(high))
+        self._scale = Fraction(10) ** (
+            REAL_DIGITS - 1 - math.floor(math.log10(max(abs(low), abs(high)) or 1))
+        )
+        self._first = math.ceil(ends[0] * self._scale)
+        self.size = math.floor(ends[1] * self._scale) - self._first + 1
+        if self.size <= 0 <= high - low:  # narrower than the grid
+            self._scale, self._first, self.size = 1 / ends[0], 1, 1
+        self._above, self._below = self._scale.denominator, self._scale.numerator
+        # Strides of the golden ratio leave the most even gaps. One with no common factor visits every point.
+        self._stride = int(self.size * (math.sqrt(5) - 1) / 2)
+        while self.size > 0 and math.gcd(self._stride, self.size) != 1:
+            self._stride += 1
+
+    def __getitem__(self, index: int) -> float:
+        return (self._first + index * self._stride % self.size) * self._above / self._below
+
+    def index(self, value: float) -> int:
+        """The index of the nearest number."""
+        step = round(Fraction(min(max(value, self.low), self.high)) * self._scale) - self._first
+        return min(max(step, 0), self.size - 1) * pow(self._stride, -1, self.size) % self.size
+
+
+class Characters:
+    def __init__(self, low: str, high: str) -> None:
+        self.first, self.size = ord(low), ord(high) - ord(low) + 1
+
+    def __getitem__(self, index: int) -> str:
+        return chr(self.first + index)
+
+    def index(self, value: str) -> int:
+        return ord(value) - self.first
+
+
+Options = Sequence[Any] | Reals | Characters
+_reals = lru_cache(256)(Reals)
+
+
+def size_of(options: Options) -> int:
+    try:
+        return len(options)  # type: ignore[arg-type]
+    except OverflowError:  # len() stops at 2**63
+        assert isinstance(options, range)
+        return options.index(options[-1]) + 1
+    except TypeError:
+        assert isinstance(options, Reals | Characters)
+        return max(options.size, 0)
+
+
+def between(low: Any, high: Any) -> Options:
+    if type(low) is type(high) is int or (isinstance(low, Integral) and isinstance(high, Integral)):
+        return range(int(low), int(high) + 1)
+    if isinstance(low, Real) and isinstance(high, Real):
+        return _reals(float(low), float(high))
+    if isinstance(low, str) and isinstance(high, str) and len(low) == len(high) == 1:
+        return Characters(low, high)
+    raise TypeError(f"a range needs two numbers or two characters, not {low!r}..{high!r}")
+
+
+def items(source: Iterable[Any]) -> Sequence[Any]:
+    if isinstance(source, (list, tuple, str, range)):
+        return source
+    return sorted(source) if isinstance(source, (set, frozenset)) else list(source)
+
+
+def counts(low: Any, high: Any = None) -> range:
+    least = whole(low, "a count")
+    return range(least, (least if high is None else operator.index(high)) + 1)
+
+
+def whole(number: Any, what: str = "a weight") -> int:
+    if type(number) is int and number >= 0:
+        return number
+    if isinstance(number, Real) and float(number) >= 0 and float(number).is_integer():
+        return int(float(number))
+    raise ValueError(f"{what} must be a whole number, 0 or more, not {number!r}")

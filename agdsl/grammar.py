@@ -1,0 +1,100 @@
+"""A loaded grammar: the front door to reading, checking and the engine."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from random import Random
+from typing import Any
+
+from attrs import define, field
+
+from agdsl import checks, ir, syntax
+from agdsl.engine.choosers import Sampler
+from agdsl.engine.derivation import Derivation
+from agdsl.engine.machine import Engine
+from agdsl.engine.sampling import sample
+from agdsl.engine.sites import Choice
+from agdsl.errors import BlockError, UsageError
+
+
+@define
+class Survey:
+    """What happened in a number of single attempts at a random derivation."""
+
+    invalid: Counter[str] = field(factory=Counter)
+    errors: list[BlockError] = field(factory=list)
+    vetoes: Counter[ir.Span] = field(factory=Counter)
+    untaken: list[ir.Alternative] = field(factory=list)
+
+
+class Grammar:
+    """Made by `load` or `loads`. It never changes, and may be shared between threads."""
+
+    def __init__(self, definition: ir.Grammar, params: Mapping[str, Any], seed: int) -> None:
+        self.definition = definition
+        self.engine = Engine(definition, params, seed)
+        self.map = self.engine.map  # Bound here since one more call would show, on short genomes.
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The value of every declared param."""
+        return dict(self.engine.namespace.params)
+
+    def sample(self, seed: int | None = None, max_depth: int | None = None) -> Derivation:
+        """A random valid derivation. Raises SampleError, naming the guard that vetoed most, if it finds none."""
+        return next(self.samples(1, seed, max_depth))
+
+    def samples(self, n: int, seed: int | None = None, max_depth: int | None = None) -> Iterator[Derivation]:
+        if n < 0:
+            raise UsageError(f"the number of samples must be 0 or more, not {n}")
+        rng = Random(seed)
+        return (sample(self.engine, rng, max_depth)[0] for _ in range(n))
+
+    def survey(self, n: int, seed: int | None = None) -> Survey:
+        found, taken = Survey(), set()
+        sampler = Sampler(Random(seed), self.engine.max_steps)
+        for _ in range(n):
+            try:
+                derivation, trace = self.engine.steer(sampler)
+            except BlockError as error:
+                found.errors.append(error)
+                continue
+            found.vetoes.update({guard.span: count for guard, count in (trace.vetoes or {}).items()})
+            if derivation.reason:
+                found.invalid[derivation.reason] += 1
+            else:
+                taken |= {step.site.options[step.choice] for step in trace.steps if type(step.site) is Choice}
+        options = (option for site in self.engine.skeleton.rules.values() for option in site.options)
+        found.untaken = [option.alternative for option in options if option not in taken]
+        return found
+
+    def __repr__(self) -> str:
+        return f"Grammar({self.definition.path!r}, start={self.definition.start!r})"
+
+
+def load(
+    path: str | os.PathLike[str],
+    params: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    *,
+    start: str | None = None,
+    dialect: str | None = None,
+) -> Grammar:
+    """Load a `.agr`, `.bnf` or `.pybnf` file. This runs the Python in a `.agr` file.
+
+    `params` override the file's, `seed` seeds their `rng`, and `start` names another start symbol.
+    """
+    return loads(syntax.read_file(path), params, seed, start=start, dialect=dialect, path=os.fspath(path))
+
+
+def loads(
+    text: str,
+    params: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    *,
+    start: str | None = None,
+    dialect: str | None = None,
+    path: str = "<grammar>",
+) -> Grammar:
+    """Load a grammar from text, as `load` does from a file. Messages call it `path`."""
+    return Grammar(checks.validate(text, path, dialect, params, start), params or {}, seed)

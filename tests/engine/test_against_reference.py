@@ -1,0 +1,37 @@
+"""Every way of running the engine agrees with the reference interpreter, on generated grammars."""
+
+import random
+
+import pytest
+
+import agdsl
+import generated
+from agdsl.engine.choosers import Codons, Follower, plans
+from agdsl.engine.runtime import END
+from reference import Reference
+
+
+def shape(node, attrs):
+    return node.symbol, attrs(node), [shape(child, attrs) for child in node.children]
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_generated_grammar(seed):
+    g = agdsl.loads(generated.grammar(seed))
+    reference, rng = Reference(g.definition), random.Random(seed)
+    for _ in range(25):
+        genome, wraps = [rng.randrange(256) for _ in range(rng.choice([8, 30, 50]))], rng.choice([0, 0, 1])
+        root, used, survivors = reference.map(genome, wraps)
+        expected = (root.text, used, survivors, root.attrs()) if root else (None, used)
+        mapped = g.map(genome, wraps)
+        traced, trace = g.engine.steer(Codons(genome, wraps))
+        for d in (mapped, traced, g.engine.read([*genome * (wraps + 1), END], deep=True)):
+            assert ((d.text, d.used, d.genome, d.attrs) if d.valid else (d.text, d.used)) == expected
+        if root:
+            again = g.map(mapped.genome)
+            assert (again.text, again.used, again.attrs) == (root.text, len(survivors), root.attrs())
+            assert mapped.choices == traced.choices
+            assert mapped.tree.text == root.text
+            assert shape(mapped.tree, lambda node: node.attrs) == shape(root, lambda node: node.attrs())
+            followed, _ = g.engine.steer(Follower(plans(trace.steps)[0], Codons([]), repair=False))
+            assert followed.text == g.map(followed.genome).text == root.text

@@ -1,0 +1,111 @@
+"""Random grammars that use the whole language, for property tests."""
+
+import random
+
+HEAD = """
+python {
+    from collections import defaultdict
+    class Tally:
+        def __init__(self): self.count = 0
+        def bump(self): self.count += 1
+        def __eq__(self, other): return self.count == other.count
+    def push(items, item): items.append(item)
+}
+param names = ["p", "q", "r"]
+shared total = 0
+shared log = []
+shared seen = set()
+shared table = defaultdict(int)
+shared tally = Tally()
+shared trail = ""
+inherited level = 0
+inherited scope = []
+synthesized n
+"""
+
+CHANGES = [
+    "<S>.total += 1",
+    "<S>.log.append(<S>.total)",
+    "<S>.log += [1, 2]",
+    "<S>.seen.add(len(<S>.log))",
+    "<S>.seen.discard(1)",
+    "<S>.table[<S>.total % 3] += 1",
+    "<S>.total += <S>.table[len(<S>.log)]",
+    "if <S>.log: <S>.log.pop()",
+    "if 1 in <S>.log: <S>.log.remove(1)",
+    "<S>.log.reverse()",
+    "<S>.tally.bump()",
+    "push(<S>.log, 7)",
+    "appendSymbol(<S>.trail, 't')",
+    "appendSymbol(<S>.log, 3)",
+    "<S>.scope.append(<S>.level)",
+    "<S>.scope = [*<S>.scope, 0]",
+    "<S>.level += 1",
+    "<S>.total += choose([1, 2, 3])",
+    "<S>.total += choose(<S>.seen)",
+    "sum = <S>.total; <S>.total = sum + 1",
+]
+GUARDS = [
+    "(<S>.total + len(<S>.log)) % 3",
+    "(<S>.tally.count + len(<S>.seen) + len(<S>.table)) % 4",
+    "max(len(<S>.scope), <S>.level) % 3 < 2",
+    "len(<S>.trail) % 2 == 0",
+]
+
+
+def grammar(seed):
+    rng = random.Random(seed)
+    symbols = [f"r{number}" for number in range(rng.randint(1, 4))]
+    options = f"option retries = {rng.choice([1, 2, 3, 10])}\noption unit_codons = {rng.random() < 0.2}\n"
+    rules = []
+    for at, symbol in enumerate(symbols):
+        # The first alternative reaches only later rules, so that every rule can end.
+        reach = [symbols[at + 1 :]] + [symbols] * rng.randint(0, 3)
+        body = "\n  | ".join(_alternative(rng, each) for each in reach)
+        rules.append(f"<{symbol}> ::= {body}".replace("<S>", f"<{symbol}>"))
+    return HEAD + options + "\n".join(rules) + "\n"
+
+
+def _element(rng, symbols, depth=0):
+    kind = rng.random()
+    if kind < 0.4 and symbols:
+        return f"<{rng.choice(symbols)}>"
+    if kind < 0.55 and depth < 3:
+        choices = [
+            " ".join(_element(rng, symbols, depth + 1) for _ in range(rng.randint(1, 2))) for _ in range(2)
+        ]
+        return f"( {' | '.join(choices[: rng.randint(1, 2)])} )"
+    if kind < 0.7 and depth < 3:
+        operator = rng.choice(["?", "*", "+", "~2", "~1..3", "~0..(<S>.total % 3)"])
+        item = _element(rng, symbols, depth + 1)
+        return f"( {item} ){operator}" + rng.choice(["", ' sep ","'])
+    return rng.choice(
+        ['"a"', '"{b}"', '""', "0..3", '"x".."z"', "from names", "from <S>.seen", "1..<S>.level"]
+    )
+
+
+def _alternative(rng, symbols):
+    elements = [_element(rng, symbols) for _ in range(rng.randint(1, 3))]
+    first = rng.sample(CHANGES, rng.choice([0, 0, 1, 2]))
+    after = rng.sample(CHANGES, rng.choice([0, 0, 1]))
+    reads = []
+    for place, element in enumerate(elements):
+        if element in [f"<{symbol}>" for symbol in symbols]:
+            first += rng.choice([[], [f"<e{place}>.level = <S>.level + 2"], [f"<e{place}>.mine <- <S>.mine"]])
+            reads += rng.choice([[], [f"<S>.total += <e{place}>.n"], [f"<S>.total += len(<e{place}>.scope)"]])
+        elif element[-1] in "?*+":
+            reads += rng.choice([[], [f"<S>.total += len(<e{place}>.texts)"]])
+        reads += rng.choice([[], [], [], [f"<e{place}>.text += '!'"], [f"require len(<e{place}>.text) % 3"]])
+    after += rng.choice([[], [], [f"require {rng.choice(GUARDS)}"]])
+    after += rng.choice([[], [], [], ["<S>.mine = <S>.total"], ["<S>.text = f'[{<S>.text}]'"]])
+    if len(elements) > 1 or elements[0] not in [f"<{symbol}>" for symbol in symbols]:
+        after.append("<S>.n = len(<S>.text) % 5")
+    elif rng.random() < 0.3:
+        elements.append('f"{<S>.total}"')
+        after.append("<S>.n = 1")
+    text = " ".join(f"e{place}={element}" for place, element in enumerate(elements))
+    text += rng.choice(["", "", "", f" when ({rng.choice(GUARDS)})"])
+    text += rng.choice(["", "", "", " weight 2", " weight (sum(<S>.log) % 3)"])
+    for opener, lines in ((" {", first + reads), (" after {", after)):
+        text += "".join([opener, *(f"\n      {line}" for line in lines), "\n    }"]) if lines else ""
+    return text
