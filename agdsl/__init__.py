@@ -8,11 +8,13 @@ from agdsl.engine.derivation import Derivation
 from agdsl.engine.tree import Node
 from agdsl.errors import (
     BlockError,
+    CheckpointError,
     DataError,
     Diagnostic,
     Error,
     FitnessError,
     GrammarError,
+    Interrupted,
     SampleError,
     UsageError,
 )
@@ -20,10 +22,18 @@ from agdsl.examples import example_path
 from agdsl.grammar import Grammar, load, loads
 
 if TYPE_CHECKING:
+    from agdsl.evolve.command import Command
+    from agdsl.evolve.ge import GE
+    from agdsl.evolve.loop import search
+    from agdsl.evolve.result import Result
+    from agdsl.evolve.session import Search
     from agdsl.regression.problem import Regression
 
 __all__ = [
+    "GE",
     "BlockError",
+    "CheckpointError",
+    "Command",
     "DataError",
     "Derivation",
     "Diagnostic",
@@ -31,18 +41,29 @@ __all__ = [
     "FitnessError",
     "Grammar",
     "GrammarError",
+    "Interrupted",
     "Node",
     "Regression",
+    "Result",
     "SampleError",
+    "Search",
     "UsageError",
     "check",
     "example_path",
     "load",
     "loads",
+    "search",
 ]
 
 # These are imported on first use, so that `import agdsl` stays quick and brings in no NumPy or SymPy.
-_LAZY = {"Regression": "regression.problem"}
+_LAZY = {
+    "Command": "evolve.command",
+    "GE": "evolve.ge",
+    "Regression": "regression.problem",
+    "Result": "evolve.result",
+    "Search": "evolve.session",
+    "search": "evolve.loop",
+}
 _SUBMODULES = ("lib", "sklearn", "symbolic")
 
 

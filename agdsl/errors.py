@@ -74,6 +74,8 @@ class FitnessError(Error):
 class CheckpointError(Error):
     """A checkpoint that cannot be written, or resumed."""
 
+    result: Any = None  # the search up to then
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during a search. It ends a program as usual, unless that catches it for the result so far."""

@@ -7,7 +7,7 @@ from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
-from agdsl.engine.runtime import OUT_OF_CODONS, Invalid
+from agdsl.engine.runtime import OUT_OF_CODONS, VETOED, Invalid
 from agdsl.engine.sites import Choice, Count, Site
 from agdsl.engine.trace import Chooser, Step
 
@@ -140,6 +140,6 @@ class Follower:
                 # Options that depend on attributes may have become fewer.
                 return plan.choice if type(plan.site) is Choice else plan.choice % step.size
             if not self._repair:
-                raise Invalid(f"a guard rules out the choice made at line {step.site.span.line}")
+                raise Invalid(f"{VETOED} a guard at or below line {step.site.span.line}")
         step.plan = None
         return self._slots.choose(step)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 
 from agdsl.engine import tree
 from agdsl.engine.reading import Reading
+from agdsl.engine.runtime import VETOED
 from agdsl.engine.values import Reals
 from agdsl.errors import UsageError
 
@@ -63,6 +64,11 @@ class Derivation:
     @property
     def valid(self) -> bool:
         return self.text is not None
+
+    @property
+    def vetoed(self) -> bool:
+        """Whether it is not valid because a veto reached the root."""
+        return self.reason is not None and self.reason.startswith(VETOED)
 
     @_Lazy
     def used(self) -> int:

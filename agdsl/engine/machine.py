@@ -12,7 +12,7 @@ from agdsl.engine.compiler import Compiler
 from agdsl.engine.derivation import Derivation, Outline
 from agdsl.engine.namespace import Namespace
 from agdsl.engine.reading import Reading
-from agdsl.engine.runtime import END, Invalid, Restart, Veto
+from agdsl.engine.runtime import END, VETOED, Invalid, Restart, Veto
 from agdsl.engine.sites import Skeleton, nodes_per_codon
 from agdsl.engine.trace import ABOVE_ROOT, Chooser, Step, Trace, codon_of
 from agdsl.engine.wiring import Wiring
@@ -34,7 +34,7 @@ class Engine:
         self._mode = modes.Undoing if self._vetoes else modes.Mode
         self._fast = self._function(self._mode, deep=False)
         # With fewer codons and vetoes than this, a derivation cannot pass max_steps, and need not count.
-        self._safe = int(self.max_steps / nodes_per_codon(self.skeleton))
+        self.safe_length = int(self.max_steps / nodes_per_codon(self.skeleton))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Engine, (self.grammar, self.overrides, self.seed)
@@ -55,7 +55,7 @@ class Engine:
             whole = type(sum(codons)) is int
         except TypeError:
             raise UsageError(f"a genome is a sequence of whole numbers, not {genome!r:.80}") from None
-        if wraps or max_depth is not None or not whole or len(codons) > self._safe:
+        if wraps or max_depth is not None or not whole or len(codons) > self.safe_length:
             return self._map_with_limits(codons[:-1], wraps, max_depth)
         return self.read(codons)
 
@@ -66,7 +66,7 @@ class Engine:
             raise UsageError(f"codons are whole numbers: {error}") from None
         if not isinstance(wraps, int) or wraps < 0:
             raise UsageError(f"wraps must be a whole number, 0 or more, not {wraps!r}")
-        if max_depth is None and len(genome) * (wraps + 1) < self._safe:
+        if max_depth is None and len(genome) * (wraps + 1) < self.safe_length:
             return self.read([*genome * (wraps + 1), END])
         return self.steer(Codons(genome, wraps), max_depth)[0]
 
@@ -78,7 +78,7 @@ class Engine:
         try:
             if self._vetoes:
                 result._reading = reading = Reading()
-                reading.allowance = self._safe - len(codons)
+                reading.allowance = self.safe_length - len(codons)
                 root(unread, reading, result)
                 reading.clear()
             else:
@@ -97,7 +97,7 @@ class Engine:
         """Map a genome that should meet no veto and leave no codon unread; otherwise it is not valid."""
         result = self.map(genome)
         if result.valid and result.genome != genome:
-            return self.restore(genome, result.used, "a guard vetoed it")
+            return self.restore(genome, result.used, f"{VETOED} a guard")
         return result
 
     def restore(self, genome: list[int], used: int, reason: str | None) -> Derivation:
@@ -162,7 +162,7 @@ class Engine:
     def _reason(self, signal: Invalid | Veto) -> str:
         if isinstance(signal, Invalid):
             return str(signal)
-        return f"vetoed by {signal.guard.description} at {self.grammar.path}:{signal.guard.span.line}"
+        return f"{VETOED} {signal.guard.description} at {self.grammar.path}:{signal.guard.span.line}"
 
 
 def _genome(steps: list[Step]) -> list[int]:

@@ -38,6 +38,7 @@ class Restart(BaseException):
 
 
 OUT_OF_CODONS = "the codons ran out"
+VETOED = "vetoed by"
 
 
 class _End(int):

@@ -7,7 +7,7 @@ from random import Random
 from agdsl.engine.choosers import Sampler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
-from agdsl.engine.runtime import Guard
+from agdsl.engine.runtime import VETOED, Guard
 from agdsl.engine.trace import Chooser, Trace
 from agdsl.errors import SampleError
 
@@ -46,4 +46,4 @@ def sample(
         guard = max(vetoes, key=vetoes.__getitem__)
         place = f"{engine.grammar.path}:{guard.span.line}"
         message += f"; {guard.description} at {place} vetoed most ({vetoes[guard]} times)"
-    raise SampleError(message if str(reason).startswith("vetoed") else f"{message}; most ended so: {reason}")
+    raise SampleError(message if str(reason).startswith(VETOED) else f"{message}; most ended so: {reason}")

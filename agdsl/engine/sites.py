@@ -45,6 +45,10 @@ class Option:
     size: float = math.inf
     recursive: bool = False
 
+    @property
+    def grows(self) -> bool:
+        return any(part.grows for part in self.parts.values())
+
 
 @define(eq=False, repr=False)
 class Choice(Site):

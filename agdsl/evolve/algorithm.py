@@ -1,0 +1,77 @@
+"""What the search asks of an algorithm, and what it offers one."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any, Protocol
+
+from attrs import frozen
+
+from agdsl.engine.derivation import Derivation
+from agdsl.grammar import Grammar
+
+Fitness = float | tuple[float, ...]
+
+
+class Individual:
+    """A candidate. The algorithm makes it, and the search fills in the scores."""
+
+    __slots__ = ("derivation", "fitness", "fresh", "loss", "losses", "plan")
+
+    # Lower is better, whichever way the user's fitness runs, and what is not a number is inf.
+    loss: float  # of several objectives, the first; of several cases, the sum
+    losses: tuple[float, ...]  # empty where the fitness is one number
+
+    def __init__(self, derivation: Derivation, plan: Any = None) -> None:
+        self.derivation = derivation  # A problem may swap it for one with better constants.
+        self.plan = plan  # The algorithm's own. Checkpoints save it as JSON, so tuples come back as lists.
+        self.fitness: Fitness | None = None
+        self.fresh = True  # false where the score came from the cache
+
+
+@frozen
+class Context:
+    grammar: Grammar
+    rng: Random  # the only source of randomness; checkpoints save it
+    known: Sequence[Derivation]  # solutions that the first batch should hold
+
+
+class Shelf(Protocol):
+    """Turns scored individuals into JSON and back."""
+
+    def pack(self, individual: Individual) -> Any: ...
+    def unpack(self, packed: Any) -> Individual: ...
+
+
+class Strategy(Protocol):
+    """One run of an algorithm."""
+
+    generation: int  # how many are complete
+
+    def propose(self) -> list[Individual]:
+        """The next batch. Repeats and derivations that are not valid cost no evaluation, and are counted."""
+
+    def accept(self, scored: list[Individual]) -> None:
+        """Learn from the valid ones of that batch, which are in the same order. There may be none."""
+
+    def save(self, shelf: Shelf) -> Any:
+        """All that the run needs to go on exactly, as JSON. It may be asked between `propose` and `accept`."""
+
+    def restore(self, saved: Any, shelf: Shelf) -> None:
+        """Called on a new strategy. The generator's state is restored afterwards."""
+
+    def learnt(self) -> Any:
+        """What a result should show of the algorithm's own state, or None."""
+
+
+class Algorithm(Protocol):
+    """Settings, as a frozen attrs class."""
+
+    @property
+    def generations(self) -> int | None:
+        """The budget of a search that is given none."""
+
+    @property
+    def per_case(self) -> bool:
+        """Whether a sequence of scores holds errors on cases, and not objectives."""
+
+    def start(self, context: Context) -> Strategy: ...
