@@ -2,7 +2,6 @@
 
 import csv
 import json
-import math
 import os
 from html import escape
 from pathlib import Path
@@ -13,6 +12,7 @@ from attrs import asdict, define, field, fields, frozen
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import UsageError
 from agdsl.evolve.algorithm import Fitness
+from agdsl.jsonable import jsonable
 
 Stop = Literal[
     "target", "evaluations", "generations", "seconds", "stall", "exhausted", "callback", "interrupted"
@@ -76,7 +76,7 @@ class Result:
         suffix = history_format(path)
         with Path(path).open("w", newline="", encoding="utf-8") as file:
             if suffix == ".jsonl":
-                file.writelines(json.dumps(json_ready(asdict(each))) + "\n" for each in self.history)
+                file.writelines(json.dumps(jsonable(asdict(each))) + "\n" for each in self.history)
                 return
             width = len(self.fitness) if isinstance(self.fitness, tuple) else 0
             best = [f"best_{number + 1}" for number in range(width)] or ["best"]
@@ -109,16 +109,3 @@ def history_format(path: str | os.PathLike[str]) -> str:
     if (suffix := Path(path).suffix.lower()) not in (".csv", ".jsonl"):
         raise UsageError(f"a history is written to a .csv or a .jsonl file, not {os.fspath(path)}")
     return suffix
-
-
-def json_ready(value: Any) -> Any:
-    """The value in strict JSON: what is not finite is null, and other objects are shown as text."""
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, dict):
-        return {str(key): json_ready(each) for key, each in value.items()}
-    if isinstance(value, (set, frozenset)):
-        return sorted(map(json_ready, value), key=str)
-    if isinstance(value, (list, tuple)):
-        return [json_ready(each) for each in value]
-    return value if isinstance(value, (int, str)) or value is None else repr(value)

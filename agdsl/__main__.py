@@ -1,0 +1,3 @@
+from agdsl.cli import main
+
+main(prog_name="agdsl")

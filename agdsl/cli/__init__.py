@@ -1,0 +1,62 @@
+"""The `agdsl` command. Each subcommand is a module here with a `command`, imported only when it is used."""
+
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+import click
+
+from agdsl import syntax
+from agdsl.checks.render import as_text
+from agdsl.errors import Error, GrammarError
+
+COMMANDS = (
+    "check",
+    "map",
+    "sample",
+    "parse",
+    "run",
+    "predict",
+    "simplify",
+    "trees",
+    "convert",
+    "examples",
+    "lsp",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"agdsl.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GrammarError as error:
+            for diagnostic in error.diagnostics:
+                source = ""
+                with suppress(Error):
+                    source = syntax.read_file(diagnostic.path)
+                click.echo(as_text(diagnostic, source), err=True)
+            ctx.exit(1)
+        except Error as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # click ends quietly on it, as `| head` needs.
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from error
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="agdsl")
+def main() -> None:
+    """Check, sample, parse and search grammars that carry their own semantics.
+
+    Every command but check, convert and lsp runs the Python in a .agr file.
+    """

@@ -1,0 +1,85 @@
+"""The options that say which grammar to load, and how."""
+
+import ast
+import json
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout, suppress
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+from attrs import frozen
+
+from agdsl import examples, syntax
+from agdsl.grammar import Grammar, loads
+
+
+def _read_params(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    params: dict[str, Any] = {}
+    for name, equals, text in (each.partition("=") for each in given):
+        if not (equals and name.strip().isidentifier()):
+            raise click.BadParameter(f"write NAME=VALUE, not {name + equals + text!r}")
+        params[name.strip()] = _value(text)
+    return params
+
+
+def _value(text: str) -> Any:
+    """A Python or JSON literal, or else the text itself."""
+    for read in (ast.literal_eval, json.loads):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+            return read(text.strip())
+    if text.lstrip().startswith(("[", "{")):  # Taken as text, a list would quietly offer its characters.
+        raise click.BadParameter(f"{text} is not a Python literal; strings inside one need quotes")
+    return text
+
+
+params_option = click.option(
+    "-D", "params", metavar="NAME=VALUE", multiple=True, callback=_read_params, help="Set a param."
+)
+dialect_option = click.option(
+    "--dialect",
+    type=click.Choice(["agr", "ponyge2", "grape"], case_sensitive=False),
+    help="The notation. By default .bnf and .pybnf files are ponyge2.",
+)
+start_option = click.option("--start", metavar="SYMBOL", help="Another start symbol.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
+tree_option = click.option("--tree", "with_tree", is_flag=True, help="Print the derivation tree too.")
+
+
+@frozen
+class GrammarSource:
+    """A grammar as the command line names it: a file, or a shipped example."""
+
+    name: str | None
+    params: dict[str, Any]
+    dialect: str | None
+    start: str | None
+
+    def load(self, offered: Mapping[str, Any] | None = None, default: str = "") -> Grammar:
+        """`offered` are params that it is given only if it declares them, and `default` an example's name."""
+        name = self.name or default
+        is_example = name in examples.shipped() and not (self.name and Path(name).is_file())
+        path = str(examples.example_path(name)) if is_example else name
+        text = syntax.read_file(path)
+        declared = syntax.read(text, path, self.dialect)[0].declared("param") if offered else {}
+        params = {key: value for key, value in (offered or {}).items() if key in declared} | self.params
+        with redirect_stdout(sys.stderr):
+            return loads(text, params, start=self.start, dialect=self.dialect, path=path)
+
+
+def grammar_argument(required: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Adds GRAMMAR, -D, --dialect and --start, which reach the command as one `source`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_source(
+            grammar: str | None, params: dict[str, Any], dialect: Any, start: Any, **rest: Any
+        ) -> None:
+            command(source=GrammarSource(grammar, params, dialect, start), **rest)
+
+        argument = click.argument("grammar", required=required)
+        return argument(params_option(dialect_option(start_option(with_source))))
+
+    return decorate

@@ -1,0 +1,45 @@
+"""Printing derivations."""
+
+import json
+from typing import Any
+
+import click
+
+from agdsl.display import outline
+from agdsl.engine.derivation import Derivation
+from agdsl.engine.tree import Node
+from agdsl.jsonable import jsonable
+
+
+def echo_json(record: dict[str, Any]) -> None:
+    click.echo(json.dumps(jsonable(record)))
+
+
+def record_of(derivation: Derivation) -> dict[str, Any]:
+    d = derivation
+    facts = {"genome": d.genome, "attrs": d.attrs} if d.valid else {"reason": d.reason}
+    return {"text": d.text, "valid": d.valid, "used": d.used, **facts}
+
+
+def show(derivation: Derivation, with_tree: bool, as_json: bool) -> None:
+    tree = derivation.tree if with_tree else None
+    if as_json:
+        echo_json(record_of(derivation) | ({"tree": _listed(tree)} if tree else {}))
+    elif derivation.valid:
+        click.echo(derivation.text, color=True)  # Otherwise click would strip what looks like a colour code.
+        if tree:
+            click.echo(outline(tree))
+
+
+def _listed(root: Node) -> list[dict[str, Any]]:
+    """The nodes in derivation order, each naming its children by position: JSON readers refuse deep nesting."""
+    numbers = {node: number for number, node in enumerate(root.walk())}
+    return [
+        {
+            "symbol": n.symbol,
+            "text": n.text,
+            "attrs": n.attrs,
+            "children": [numbers[each] for each in n.children],
+        }
+        for n in numbers
+    ]
