@@ -15,6 +15,7 @@ from agdsl.errors import (
     FitnessError,
     GrammarError,
     Interrupted,
+    ParseError,
     SampleError,
     UsageError,
 )
@@ -43,6 +44,7 @@ __all__ = [
     "GrammarError",
     "Interrupted",
     "Node",
+    "ParseError",
     "Regression",
     "Result",
     "SampleError",

@@ -61,6 +61,27 @@ class BlockError(Error):
     genome: list[int] | None = None  # maps to the same failure
 
 
+class ParseError(Error, ValueError):
+    """Text that is not in a grammar's language, or a grammar that cannot parse, where `text` is None.
+
+    `position` is an offset into the text, from 0; `line` and `column` count from 1.
+    """
+
+    def __init__(self, problem: str, text: str | None = None, position: int = 0) -> None:
+        super().__init__(problem)
+        self.problem, self.text, self.position = problem, text, position
+        before = (text or "")[:position]
+        self.line, self.column = before.count("\n") + 1, position - before.rfind("\n")
+
+    def __str__(self) -> str:
+        if self.text is None:
+            return self.problem
+        before = self.text[self.position - min(self.column - 1, 40) : self.position]
+        after = self.text[self.position : self.position + 40].partition("\n")[0]
+        excerpt = "".join(each if each.isprintable() else " " for each in before + after).rstrip()
+        return f"line {self.line}, column {self.column}: {self.problem}\n  {excerpt}\n  {' ' * len(before)}^"
+
+
 class SampleError(Error):
     """No valid derivation was found."""
 

@@ -3,8 +3,9 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from random import Random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import define, field
 
@@ -15,6 +16,9 @@ from agdsl.engine.machine import Engine
 from agdsl.engine.sampling import sample
 from agdsl.engine.sites import Choice
 from agdsl.errors import BlockError, UsageError
+
+if TYPE_CHECKING:
+    from agdsl.parsing import Parser
 
 
 @define
@@ -49,6 +53,19 @@ class Grammar:
             raise UsageError(f"the number of samples must be 0 or more, not {n}")
         rng = Random(seed)
         return (sample(self.engine, rng, max_depth)[0] for _ in range(n))
+
+    def parse(self, text: str) -> Derivation:
+        """The first derivation of this text that passes its guards. Raises ParseError where there is none."""
+        return self._parser.parse(text)
+
+    @cached_property
+    def _parser(self) -> "Parser":
+        from agdsl.parsing import Parser  # Most uses of a grammar never parse.
+
+        return Parser(self.engine)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_parser"}
 
     def survey(self, n: int, seed: int | None = None) -> Survey:
         found, taken = Survey(), set()

@@ -1,0 +1,146 @@
+"""The engine's sites as plain context-free rules, in lark's terms."""
+
+import ast
+from collections.abc import Sequence
+
+from lark.grammar import NonTerminal, Rule
+
+from agdsl import ir
+from agdsl.analysis.references import local_names, uses
+from agdsl.engine.machine import Engine
+from agdsl.engine.sites import Choice, Count, Site, Value
+from agdsl.errors import ParseError
+from agdsl.parsing.terminals import Token, Words, token_of
+
+# Repetitions up to this count get a rule each. Further ones share a rule, and are counted afterwards.
+_COUNTED = 256
+
+
+class Phrase(NonTerminal):
+    """The text of a site, or of the rest of a repetition."""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __init__(self) -> None:
+        super().__init__("phrase")
+
+
+class Production(Rule):
+    """`choice` is the answer to give the engine, and `places` has each symbol's place under the site."""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __init__(self, head: Phrase, body: Sequence[tuple[int, Phrase | Token]], choice: int, order: int):
+        self.head, self.choice = head, choice
+        self.places = [place for place, _ in body]
+        self.body = [symbol for _, symbol in body]
+        super().__init__(head, self.body, order)
+
+
+class Productions:
+    """Raises ParseError where the start symbol leads to text that depends on attributes."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self.all: list[Production] = []
+        self._literals: dict[str, Token] = {}
+        self._rules: dict[Site, Phrase] = {}
+        self._pending: list[Choice] = []
+        self.start = self._rule(engine.skeleton.start)
+        for site in self._pending:
+            self._choice(self._rules[site], site, None)
+
+    def _add(self, head: Phrase, choice: int, *parts: Sequence[Phrase | Token]) -> None:
+        body = [(place, symbol) for place, part in enumerate(parts) for symbol in part]
+        self.all.append(Production(head, body, choice, len(self.all)))
+
+    def _rule(self, site: Choice) -> Phrase:
+        if site not in self._rules:
+            self._rules[site] = Phrase()
+            self._pending.append(site)
+        return self._rules[site]
+
+    def _choice(self, head: Phrase, site: Choice, owner: ir.Alternative | None) -> Phrase:
+        """`owner` is the alternative whose blocks a group sees."""
+        possible = [(number, option) for number, option in enumerate(site.options) if option.weight != 0]
+        for number, option in possible:
+            alternative = option.alternative
+            self._check_blocks(alternative)
+            parts = [
+                self._element(element, option.parts.get(place), owner or alternative)
+                for place, element in enumerate(alternative.elements)
+            ]
+            self._add(head, number, *parts)
+        if not possible:
+            self._add(head, 0, [Words(())])
+        return head
+
+    def _element(self, element: ir.Element, site: Site | None, owner: ir.Alternative) -> list[Phrase | Token]:
+        match element, site:
+            case ir.Text(text), _:
+                return self._literal(text)
+            case ir.Computed(code), _:
+                return self._literal(self._constant_text(code, owner))
+            case ir.Symbol(), Choice() as rule:
+                return [self._rule(rule)]
+            case ir.Group(), Choice() as group:
+                return [self._choice(Phrase(), group, owner)]
+            case _, Value(options=options) if options is not None:
+                token, empty = token_of(options)
+                self._add(head := Phrase(), 0, [token])
+                for index in empty:
+                    self._add(head, index)
+                return [head]
+            case ir.Repeat(item) as repeat, Choice(options=[*_, again]):
+                return [self._open_ended(repeat, self._element(item, again.parts.get(0), owner))]
+            case ir.Repeat(item) as repeat, Count(options=range() as counts, item=inner):
+                return [self._counted(repeat, counts, self._element(item, inner, owner))]
+        shown = "..".join(each.source for each in ir.arguments(element))
+        kind = {ir.From: "`from {}`", ir.Range: "the range `{}`", ir.Repeat: "the count `~{}`"}[type(element)]
+        raise self._refusal(kind.format(shown), element.span.line)
+
+    def _literal(self, text: str) -> list[Phrase | Token]:
+        return [self._literals.setdefault(text, Words([text]))] if text else []
+
+    def _open_ended(self, repeat: ir.Repeat, item: list[Phrase | Token]) -> Phrase:
+        first, more = Phrase(), Phrase()
+        self._add(more, 0)
+        self._add(more, 1, self._literal(repeat.separator) + item, [more])
+        if repeat.operator == "*":
+            self._add(first, 0)
+        self._add(first, int(repeat.operator == "*"), item, [more])
+        return first
+
+    def _counted(self, repeat: ir.Repeat, counts: range, item: list[Phrase | Token]) -> Phrase:
+        """A chain of rules, whose choice is 1 where they read an item, at place 0, and the rest, at place 1."""
+        most = counts[-1] if counts else 0
+        chain = [Phrase() for _ in range(min(max(most, 1), _COUNTED + 1))]
+        for done, head in enumerate(chain):
+            if done in counts or done == _COUNTED:
+                self._add(head, 0)
+            rest = chain[done + 1 : done + 2] or [head] * (most > len(chain))
+            read = self._literal(repeat.separator if done else "") + item if most else [Words(())]
+            self._add(head, 1, read, rest)
+        return chain[0]
+
+    def _constant_text(self, code: ir.Expression, owner: ir.Alternative) -> str:
+        local = local_names(owner) | {"choose"}
+        for node in ast.walk(code.tree):
+            if isinstance(node, ir.Ref) or (isinstance(node, ast.Name) and node.id in local):
+                raise self._refusal(f"the f-string {code.source}", code.span.line)
+        try:
+            return str(self._engine.namespace.evaluate(code))
+        except Exception as error:
+            raise self._engine.namespace.blame(error) from error
+
+    def _check_blocks(self, alternative: ir.Alternative) -> None:
+        for code in ir.code(alternative):
+            for ref, access in uses(code):
+                if ref.attr in ("text", "texts") and access != "read":
+                    raise self._refusal(f"the assignment to <{ref.ref}>.{ref.attr}", ref.lineno)
+
+    def _refusal(self, construct: str, line: int) -> ParseError:
+        return ParseError(
+            f"{self._engine.grammar.path}:{line}: this grammar cannot parse, "
+            f"since {construct} makes its text depend on attributes"
+        )

@@ -1,0 +1,237 @@
+"""Runs the engine over the readings in a forest until one passes its guards.
+
+The search backtracks over *decisions*: which production, where each symbol ends, what `choose` picks. A rule
+that is handed no attributes passes or fails on its own text alone, so each such stretch has a search of its
+own, whose survivors are found once. That keeps guards for precedence and the like polynomial.
+"""
+
+import math
+from types import SimpleNamespace
+from typing import Any
+
+from agdsl.engine import modes
+from agdsl.engine.derivation import Derivation
+from agdsl.engine.machine import Engine
+from agdsl.engine.runtime import Guard, Invalid, Restart, Veto
+from agdsl.engine.sites import Choice, Count
+from agdsl.engine.trace import ABOVE_ROOT, Step, Trace, codon_of
+from agdsl.errors import ParseError
+from agdsl.parsing.decisions import Search, Visit
+from agdsl.parsing.forest import Forest, Stretch
+from agdsl.parsing.productions import Phrase, Production
+from agdsl.parsing.terminals import Token
+
+# Nodes that may be derived in vain: this many, and this many more a character.
+WASTE, WASTE_PER_CHARACTER = 300_000, 20
+
+
+class _Backtrack(Veto):
+    """Unwinds the engine to the step whose decision has changed."""
+
+
+class _Exhausted(BaseException):
+    """Every reading has failed."""
+
+
+class _Note:
+    """What a step reads, and which of its visit's decisions are its own."""
+
+    __slots__ = ("children", "first", "last", "stretch", "visit")
+
+    def __init__(self, stretch: Stretch, visit: Visit) -> None:
+        self.stretch, self.visit = stretch, visit
+        self.first = self.last = visit.at
+        self.children: dict[int, Stretch] = {}
+
+
+class Reader(Trace):
+    def __init__(self, engine: Engine, forest: Forest) -> None:
+        self._engine, self._forest, self._text = engine, forest, forest.scanner.text
+        nodes = engine.max_steps + WASTE + WASTE_PER_CHARACTER * len(self._text)
+        super().__init__(SimpleNamespace(choose=self._answer), 0, nodes, math.inf)
+        self._searches: dict[Stretch, Search] = {}
+        self._top = self._visit = Visit(Search(single=True), None)  # `_visit` is the innermost unfinished one
+        self._target = 0  # the index of the step to go back to
+        self._failure: tuple[tuple[int, int], Stretch, Guard] | None = None  # the one that got furthest
+
+    def genome(self) -> list[int]:
+        """The codons of the first reading that passes. Raises ParseError where none does."""
+        # The deep form never meets Python's recursion limit, which could strike in the midst of a decision.
+        root = self._engine._function(modes.Tracing, deep=True)
+        while True:
+            try:
+                self.spend(len(self.steps))
+                self.at = 0
+                self.clear()
+                root(self, ABOVE_ROOT, 0, Derivation(self._engine, [], iter(())))
+                return self._codons()
+            except Restart:
+                pass
+            except _Backtrack:
+                self._go_back(self.steps[self._target])
+                del self.steps[self._target + 1 :]
+            except Veto as veto:
+                raise ParseError(self._blame(veto.guard), self._text, 0) from None
+            except _Exhausted:
+                raise self._error("") from None
+            except Invalid:
+                if not self._failure:
+                    raise too_long(self._engine, self._text) from None
+                raise self._error(", and the text has too many other readings to try them all") from None
+            except Exception as error:
+                raise self._engine.namespace.blame(error, self._codons()) from error
+
+    def _codons(self) -> list[int]:
+        return [codon_of(step) for step in self.steps if step.site.reads and step.choice >= 0]
+
+    def retry(self, step: Step, veto: Veto) -> bool:
+        if type(veto) is not _Backtrack:
+            self._fail(step, veto.guard)
+        if step.index > self._target:
+            if type(veto) is _Backtrack:
+                return False
+            raise _Backtrack
+        self.spend(1)
+        self._go_back(step)
+        self._cut(step.index + 1, step.mark)
+        return True
+
+    def curtail(self, step: Step, choice: int, at: int, mark: int, veto: Veto) -> None:
+        """A repetition may not end early, as it does in `map`: that would drop some of the text."""
+        if type(veto) is not _Backtrack:
+            self._fail(step, veto.guard)
+        raise _Backtrack
+
+    def _go_back(self, step: Step) -> None:
+        step.choice, step.picks = -1, 0
+        self._visit, at = step.plan
+        self._visit.at = at
+
+    def _answer(self, step: Step) -> int:
+        while True:
+            if (choice := self._attempt(step)) is not None:
+                return choice
+            if step.index > self._target:
+                raise _Backtrack
+            self.spend(1)
+            self._go_back(step)
+
+    def _attempt(self, step: Step) -> int | None:
+        """The choice that the current decisions make, or None once they have failed and been changed."""
+        above: _Note | None = step.parent.note
+        visit = self._finish_up_to(above.visit if above else self._top)
+        step.plan = visit, visit.at
+        if above and step.place < 0:
+            step.note = _Note(above.stretch, visit)
+            return visit.decide(step.size)
+        stretch = above.children[step.place] if above else visit.among(self._forest.roots)
+        site = step.site
+        step.note = note = _Note(stretch, visit)
+        around = _same_text(step)
+        if stretch in around:
+            return self._fail(step, None)  # A rule that derives itself adds no text.
+        if site.name and not around and not self._engine.wiring.inputs[site.name]:
+            if (search := self._searches.get(stretch)) is None:
+                search = self._searches[stretch] = Search(single=not self._engine.wiring.outputs[site.name])
+            if (inner := visit.enter(search)) is None:
+                return self._fail(step, None, hopeless=not search.survivors)
+            self._visit = inner
+            step.note = note = _Note(stretch, inner)
+        choice = self._read(step, note)
+        note.last = note.visit.at
+        if isinstance(site, Choice) and not step.options[choice]:
+            alternative = site.options[choice].alternative
+            parts = (("when", alternative.when), ("weight", alternative.weight))
+            shown = " ".join(f"{word} {code.source}" for word, code in parts if code)
+            return self._fail(step, Guard(alternative.span, f"`{shown}`"))
+        if choice < 0:
+            return self._fail(step, Guard(site.span, f"the count {step.options[0]}..{step.options[-1]}"))
+        return choice
+
+    def _read(self, step: Step, note: _Note) -> int:
+        stretch, visit = note.stretch, note.visit
+        production, note.children = self._split(stretch, visit)
+        if type(step.site) is Choice:
+            return production.choice
+        if type(step.site) is Count:
+            parts, note.children, count = note.children, {}, 0
+            while production.choice:
+                if 0 in parts:
+                    note.children[count] = parts[0]
+                count += 1
+                if 1 not in parts:
+                    break
+                production, parts = self._split(parts[1], visit)
+            return int(count - step.options[0]) if count in step.options else -1
+        if not production.body:
+            return production.choice
+        token, scanner = production.body[0], self._forest.scanner
+        assert isinstance(token, Token)
+        found = scanner.matches(token, stretch.start, scanner.skip(stretch.start))
+        return visit.among([index for end, index in found if end == stretch.end])
+
+    def _split(self, stretch: Stretch, visit: Visit) -> tuple[Production, dict[int, Stretch]]:
+        production = visit.among(self._forest.productions(stretch))
+        start, parts = stretch.start, {}
+        for number, symbol in enumerate(production.body):
+            end = visit.among(self._forest.ends(production, number, start, stretch.end))
+            if type(symbol) is Phrase:
+                parts[production.places[number]] = Stretch(symbol, start, end)
+            start = end
+        return production, parts
+
+    def _finish_up_to(self, visit: Visit) -> Visit:
+        """The engine has moved on to a step of this visit, so those inside it have passed."""
+        while self._visit is not visit:
+            self._visit = self._visit.finish()
+        return visit
+
+    def _fail(self, step: Step, guard: Guard | None, hopeless: bool = False) -> Any:
+        """Change the last decision that could help, and aim at the innermost step that holds it."""
+        if guard:
+            progress = self.steps[-1].note.stretch.start, -step.depth
+            if not self._failure or progress > self._failure[0]:
+                self._failure = progress, step.note.stretch, guard
+        visit = self._finish_up_to(step.note.visit)
+        while True:
+            if hopeless:
+                # Only a decision that gave this stretch its bounds can help: none among the steps beside it.
+                step = step.parent if step.index else step
+                while step.index and step.note.first == step.note.last and step.parent.note.visit is visit:
+                    step = step.parent
+                if step.note.visit is visit:
+                    del visit.decisions[step.note.last :]
+            if visit.advance():
+                break
+            if visit.outer is None:
+                raise _Exhausted
+            while step.note.visit is visit and step.plan[0] is visit:
+                step = step.parent
+            hopeless, visit = not visit.search.survivors, visit.outer
+        while step.plan[0] is visit and step.plan[1] >= len(visit.decisions):
+            step = step.parent
+        self._target = step.index
+
+    def _blame(self, guard: Guard) -> str:
+        return f"{guard.description} at {self._engine.grammar.path}:{guard.span.line}"
+
+    def _error(self, more: str) -> ParseError:
+        assert self._failure
+        _, (_, start, end), guard = self._failure
+        start = self._forest.scanner.skip(start, end)
+        shown = self._text[start:end] if end - start <= 40 else f"{self._text[start : start + 37]}..."
+        return ParseError(f"{shown!r} is vetoed by {self._blame(guard)}{more}", self._text, start)
+
+
+def _same_text(step: Step) -> list[Stretch]:
+    """What the steps above read, for as long as they are on this step's cycle and have no other text."""
+    above, span, found = step.parent, step.note.stretch[1:], []
+    while above.note and above.site.cycle == step.site.cycle > 0 and above.note.stretch[1:] == span:
+        found.append(above.note.stretch)
+        above = above.parent
+    return found
+
+
+def too_long(engine: Engine, text: str) -> ParseError:
+    problem = f"the text has more than max_steps ({engine.max_steps}) nodes: raise `option max_steps`"
+    return ParseError(f"{problem} in {engine.grammar.path}", text, 0)
