@@ -1,0 +1,45 @@
+"""finchge, set up as in its regression template, with no experiment log and a cache that forgets nothing."""
+
+from finchge.core import GrammaticalEvolution
+from finchge.fitness import FitnessEvaluator
+from finchge.fitness.fitness_functions import GEFitnessFunction
+from finchge.fitness.fitness_types import Fitness
+from finchge.grammar import GenotypeMapper, Grammar
+
+from benchmarks.peers import POPULATION
+
+
+class Loss(GEFitnessFunction):
+    def __init__(self, fitness):
+        super().__init__(maximize=False)
+        self.fitness = fitness
+
+    def evaluate(self, context):
+        return Fitness(value=self.fitness(context["phenotype"]))
+
+
+def mapper(bnf):
+    own = GenotypeMapper(grammar=Grammar(bnf), max_wraps=0)
+    return lambda genome: own.map(genome).phenotype
+
+
+def evolve(bnf, fitness, generations, seed):
+    grammar = Grammar(bnf)
+    experiment = {
+        "random_seed": seed,
+        "num_generations": generations - 1,
+        "verbose": False,
+        "cache_type": "lru",
+        "cache_size": POPULATION * generations,
+    }
+    settings = {
+        "population_size": POPULATION,
+        "codon_size": 127,
+        "genome_length": 100,
+        "init_type": "random_genome",
+        "mutation_probability": 0.01,
+        "crossover_probability": 0.5,
+        "elite_size": 3,
+    }
+    evaluator = FitnessEvaluator(Loss(fitness), GenotypeMapper(grammar=grammar, max_wraps=0))
+    GrammaticalEvolution(evaluator, grammar, {"experiment": experiment, "ge": settings}).run()
