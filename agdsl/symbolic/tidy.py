@@ -2,12 +2,13 @@
 
 import math
 import re
+import time
 from collections.abc import Callable
 
 import attrs
 import numpy as np
 
-from agdsl.regression import Model, Regression
+from agdsl.regression import Discovery, Model, Regression
 from agdsl.regression.formula import Array, Formula, parse
 from agdsl.regression.scaling import measure
 from agdsl.symbolic.faults import find_faults
@@ -19,7 +20,25 @@ _DIGITS = (4, 5, 6, 7, 8, 10, 12)
 _MOST_CONSTANTS = 40  # each costs several evaluations, and nobody reads a longer formula
 _TRIAL_ROWS = 2000
 _SHARE_OF_ERROR = 5e-3  # how far the predictions may move, against their distance from the data
+_CLEARLY = 0.999  # shortening constants moves an error by less
 _ROUNDING = 1e-14  # the same for an exact fit, against their size
+
+
+def tidy_front(found: Discovery, problem: Regression) -> Discovery:
+    """Tidy the pick, and the rest of the front as far as SymPy's time allows. No duplicates remain."""
+    pick = tidy(found.model, problem)
+    deadline = time.monotonic() + SECONDS
+    models = [pick]
+    for model in found.front:
+        if model != found.model:
+            models.append(tidy(model, problem, max(deadline - time.monotonic(), 0)))
+    front: list[Model] = []
+    for model in sorted(models, key=lambda model: (model.size, model.error)):
+        if not front or model.error < _CLEARLY * front[-1].error:
+            front.append(model)
+    # The pick may have turned out to be a smaller member in other words.
+    pick = next(model for model in reversed(front) if model.size <= pick.size)
+    return attrs.evolve(found, front=tuple(front), model=pick)
 
 
 def tidy(model: Model, problem: Regression, seconds: float = SECONDS) -> Model:
@@ -38,6 +57,8 @@ def tidy(model: Model, problem: Regression, seconds: float = SECONDS) -> Model:
         return agrees(formula) and not (safe and find_faults(formula, box))
 
     def simplified(formula: Formula) -> Formula:
+        if not seconds:
+            return formula
         forms = (form.formula for form in shorter_forms(formula, box, model.functions, seconds, model.names))
         # x**(3/2) reads better than x*sqrt(x), though it is one step longer; pdiv spelled out does not.
         return next((form for form in forms if form.size <= formula.size + 1 and faithful(form)), formula)

@@ -1,0 +1,47 @@
+"""Options about tables and their columns, which several commands share."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _read_ranges(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    ranges = {}
+    for text in given:
+        name, _, ends = text.rpartition("=")
+        try:
+            low, high = map(float, re.split(r"\.\.|:", ends))
+        except ValueError:
+            low = high = math.nan
+        if not (name and -math.inf < low <= high < math.inf):
+            raise click.BadParameter(f"write NAME=LOW..HIGH, such as x=-1..2.5, not {text!r}")
+        ranges[name.strip()] = (low, high)
+    return ranges
+
+
+def range_option(purpose: str) -> Callable[[Any], Any]:
+    return click.option(
+        "--range", "ranges", metavar="NAME=LOW..HIGH", multiple=True, callback=_read_ranges, help=purpose
+    )
+
+
+header_option = click.option(
+    "--header",
+    type=click.IntRange(min=0),
+    metavar="LINE",
+    help="The line that names the columns, or 0 for none, where the table leaves that in doubt.",
+)
+decimal_option = click.option(
+    "--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the table leaves it in doubt."
+)
+
+
+def show_notes(path: Path, notes: Iterable[str]) -> None:
+    for note in notes:
+        click.echo(f"note: {path}: {note}", err=True)

@@ -1,0 +1,193 @@
+"""`agdsl run --data`: read the tables, search, and report the front and the pick."""
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+from attrs import frozen
+
+from agdsl.cli.columns import show_notes
+from agdsl.cli.options import GrammarSource
+from agdsl.cli.searching import Searching, summary, summary_record
+from agdsl.errors import DataError
+from agdsl.lib import Unit
+from agdsl.regression import Regression, discover
+from agdsl.regression.formula import Array, parse
+from agdsl.regression.saved import as_record
+from agdsl.regression.scaling import METRICS
+from agdsl.regression.table import Table, find_column, read_columns, read_table
+from agdsl.symbolic.tidy import tidy_front
+
+_FRONT_ROWS = 12
+_FORMULA_WIDTH = 200
+
+Rows = tuple[Array, Array]
+
+
+@frozen(kw_only=True)
+class Request:
+    data: Path
+    target: str | None
+    ignore: tuple[str, ...]
+    header: int | None
+    decimal: str | None
+    test: Path | None
+    holdout: float | None
+    metric: str
+    no_scaling: bool
+    units: dict[str, Unit]
+    ranges: dict[str, tuple[float, float]]
+    save: Path | None
+    plot: Path | None
+
+
+def fit(request: Request, source: GrammarSource, searching: Searching, as_json: bool) -> None:
+    _check_files(request, source, searching)
+    table = read_table(
+        request.data, request.target, ignore=request.ignore, header=request.header, decimal=request.decimal
+    )
+    show_notes(request.data, table.notes)
+    training, test = _split(request, table)
+    problem = _problem(request, table, training)
+    grammar = source.load(problem.params, default="regression")
+    for option, given, param in (
+        ("--units", request.units, "units"),
+        ("--range", request.ranges, "features"),
+    ):
+        if given and param not in grammar.params:
+            raise click.UsageError(f"{option} would do nothing: {source.name} has no `param {param}`")
+
+    found = tidy_front(searching.run(partial(discover, problem, grammar), request.metric), problem)
+    record = summary_record(found.result) | as_record(
+        found.model,
+        found.front,
+        training,
+        test,
+        target=table.target,
+        columns=table.columns,
+        ranges=problem.params["features"],
+    )
+    # The result is printed first, so that a file that cannot be written does not lose it.
+    click.echo(json.dumps(record) if as_json else "\n".join([*_report(record), summary(found.result)]))
+    if request.save:
+        request.save.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+    if request.plot:
+        from agdsl.regression.plot import plot
+
+        samples = {"training": training, "test": test} if test else {"data": training}
+        plot(found, samples, table.target).savefig(request.plot, dpi=120)
+    searching.finish(found.result)
+
+
+def _check_files(request: Request, source: GrammarSource, searching: Searching) -> None:
+    """Before the search, which may be long."""
+    if request.test and request.holdout:
+        raise click.UsageError("give --test or --holdout, not both")
+    taken = {Path(path).resolve() for path in (request.data, request.test, source.name) if path}
+    for path in filter(None, (request.save, request.plot, searching.history, searching.checkpoint)):
+        if path.resolve() in taken:
+            raise click.UsageError(f"{path} is named twice, and would be overwritten")
+        taken.add(path.resolve())
+    if request.plot:
+        from agdsl.regression.plot import check_format
+
+        check_format(request.plot)
+
+
+def _split(request: Request, table: Table) -> tuple[Rows, Rows | None]:
+    if request.test:
+        wanted = [*table.names, table.target]
+        values, notes = read_columns(
+            request.test, wanted, [table.columns, wanted], header=request.header, decimal=request.decimal
+        )
+        show_notes(request.test, notes)
+        return (table.X, table.y), (values[:, :-1], values[:, -1])
+    if not request.holdout:
+        return (table.X, table.y), None
+    rows = len(table.y)
+    count = max(1, round(request.holdout * rows))
+    if rows - count < 2:
+        raise DataError(f"--holdout {request.holdout} leaves {rows - count} of {rows} rows to learn from")
+    # The same rows whatever the seed, so that runs can be compared and resumed.
+    held = np.random.default_rng(0).permutation(rows) < count
+    return (table.X[~held], table.y[~held]), (table.X[held], table.y[held])
+
+
+def _problem(request: Request, table: Table, training: Rows) -> Regression:
+    units = _by_column(request.units, [*table.names, table.target], "--units")
+    if missing := [name for name in (*table.names, table.target) if units and name not in units]:
+        raise click.UsageError(
+            f"--units has none for {', '.join(map(repr, missing))}; a pure number has the unit 1"
+        )
+    # Held-out rows are part of the data's range, in which formulas must be finite.
+    ranges = {name: (column.min(), column.max()) for name, column in zip(table.names, table.X.T, strict=True)}
+    for name, (low, high) in _by_column(request.ranges, table.names, "--range").items():
+        ranges[name] = (min(low, ranges[name][0]), max(high, ranges[name][1]))
+    target_unit = units.pop(table.target, None)
+    return Regression(
+        *training,
+        table.names,
+        metric=request.metric,
+        scaling=not request.no_scaling,
+        ranges=ranges,
+        units=units,
+        target_unit=target_unit,
+    )
+
+
+def _by_column(given: Mapping[str, Any], names: list[str], option: str) -> dict[str, Any]:
+    try:
+        return {names[find_column(name, names)]: value for name, value in given.items()}
+    except DataError as error:
+        raise click.BadParameter(str(error), param_hint=option) from None
+
+
+def _report(record: dict[str, Any]) -> Iterator[str]:
+    if len(record["front"]) > 1:
+        yield from _front(record)
+        yield ""
+    yield f"{record['target']} = {record['text']}"
+    for name in parse(record["text"], list(record["variables"])).variables:
+        if (column := record["variables"][name]["column"]) != name:
+            yield f"  where {name} is the column {column!r}"
+    metric = f"{METRICS[record['metric']]} ({record['metric']})"
+    yield f"training: {metric} {_error(record)}, R² {_r2(record)}, on {record['rows']:,} rows"
+    if test := record["test"]:
+        yield f"test: {metric} {_error(test)}, R² {_r2(test)}, on {record['test_rows']:,} rows"
+        if test["fitness"] is None:
+            yield "  the test rows go beyond where the formula is finite; --range can widen that"
+
+
+def _front(record: dict[str, Any]) -> Iterator[str]:
+    members = record["front"]
+    spread = np.linspace(0, len(members) - 1, _FRONT_ROWS).round()
+    metric, tested = record["metric"], bool(record["test"])
+    rows = [["", "size", metric, "R²", *[f"test {metric}", "test R²"] * tested, "formula"]]
+    for index, member in enumerate(members):
+        if (picked := member["text"] == record["text"]) or index in spread:
+            figures = [show(each) for each in (member, member["test"]) if each for show in (_error, _r2)]
+            # Part of a formula would be a wrong one.
+            fits = len(member["text"]) <= _FORMULA_WIDTH
+            text = member["text"] if fits else "(below)" if picked else "(long; see --json)"
+            rows.append([">" * picked, str(member["size"]), *figures, text])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for *cells, text in rows:
+        yield "  ".join([*map(str.rjust, cells, widths), text])
+
+
+def _error(scores: dict[str, Any]) -> str:
+    return "not finite" if scores["fitness"] is None else f"{scores['fitness']:.4g}"
+
+
+def _r2(scores: dict[str, Any]) -> str:
+    return (
+        "undefined"
+        if scores["r2"] is None
+        else f"{scores['r2']:.6f}"
+        if scores["r2"] > -10
+        else f"{scores['r2']:.3g}"
+    )
