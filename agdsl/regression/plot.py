@@ -67,7 +67,8 @@ def _draw_fit(axes: Any, model: Model, samples: Samples, target: str) -> None:
         across.append(model.predict(X[rows]) if column is None else X[rows, column])
         axes.scatter(across[-1], y[rows], s=24 if len(rows) < 100 else 6, alpha=0.6, linewidths=0, label=name)
     points = np.concatenate(across)
-    line = np.linspace(*np.percentile(points[np.isfinite(points)], [0, 100]), 500)
+    points = points[np.isfinite(points)]
+    line = np.linspace(points.min(), points.max(), 500)
     if column is None:
         axes.plot(line, line, color="black", linewidth=1, label="perfect fit")
     else:
