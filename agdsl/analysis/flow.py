@@ -59,7 +59,7 @@ class Flow:
         self.edges: dict[Hashable, list[Hashable]] = defaultdict(list)
         self.written: list[Hashable] = []
         self.observed: list[Hashable] = [
-            Port("out", grammar.start, name) for name in self.names[grammar.start]
+            Port("out", grammar.start, name) for name in self.own_names[grammar.start] | self.synthesized
         ]
         self.clauses: list[tuple[Hashable, tuple[Hashable, ...], Step | None]] = [
             (port := Port("in", grammar.start, name), (), Step(None, port))
@@ -241,7 +241,7 @@ def _is_tracked(site: Site) -> bool:
 
 
 def _speakers(element: ir.Element) -> Iterator[ir.Located]:
-    """What may answer when an attribute of the element is read. A group's alternative answers with nothing."""
+    """What may answer a read of the element's attribute. A group's alternative answers with nothing."""
     if isinstance(element, ir.Repeat):
         yield from _speakers(element.item)
     elif isinstance(element, ir.Group):

@@ -4,6 +4,7 @@ import ast
 import builtins
 import math
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from agdsl import ir
 from agdsl.analysis.graph import reachable
@@ -13,44 +14,85 @@ BUILT_IN = frozenset(dir(builtins))
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
+class Code:
+    """Python that shares one set of local names. It is walked once, since walking is slow."""
+
+    def __init__(self, pieces: Iterable[ast.AST]) -> None:
+        self.pieces = tuple(pieces)
+        self.nodes = [node for piece in self.pieces for node in ast.walk(piece)]
+
+    @cached_property
+    def local(self) -> set[str]:
+        """The names that it binds, in any scope, and does not declare `global`."""
+        block = ir.Block("", self.pieces)  # type: ignore[arg-type]
+        generic = (node for node in self.nodes if isinstance(node, _SCOPES))
+        types = {each.name for node in generic for each in getattr(node, "type_params", ())}
+        return (local_names(ir.Alternative((), block=block)) | types) - self.declared_global
+
+    @cached_property
+    def declared_global(self) -> set[str]:
+        return {name for node in self.nodes if isinstance(node, ast.Global) for name in node.names}
+
+    @cached_property
+    def reads(self) -> list[ast.Name]:
+        return [node for node in self.nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)]
+
+    @cached_property
+    def imports(self) -> dict[str, str]:
+        """The full dotted name behind each imported one."""
+        found: dict[str, str] = {}
+        for node in self.nodes:
+            if isinstance(node, ast.ImportFrom):
+                found |= {each.asname or each.name: f"{node.module}.{each.name}" for each in node.names}
+            elif isinstance(node, ast.Import):
+                for each in node.names:
+                    package = each.name.partition(".")[0]
+                    found[each.asname or package] = each.name if each.asname else package
+        return found
+
+    def assigned(self) -> Iterator[tuple[ast.Name, bool]]:
+        """The names that statements assign to, each with whether its new value comes from its old one."""
+        for node in _unnested(self.pieces):
+            match node:
+                case ast.AugAssign(ast.Name() as target):
+                    yield target, True
+                case ast.Assign([ast.Name() as target], value):
+                    yield target, any(each.id == target.id for each in Code([value]).reads)
+
+
 class Globals:
     """What `python { }` and the params define."""
 
     def __init__(self, grammar: ir.Grammar) -> None:
-        body = [statement for block in grammar.python for statement in block.body]
-        params = grammar.declared("param")
-        self.helpers = {node.name: node for node in _unnested(body) if isinstance(node, _SCOPES)}
-        self.imports = imports(body)
+        code = Code(statement for block in grammar.python for statement in block.body)
+        params, top = grammar.declared("param"), list(_unnested(code.pieces))
+        self.helpers = {node.name: Code([node]) for node in top if isinstance(node, _SCOPES)}
+        self.imports = code.imports
         given = [(name, each.value.tree) for name, each in params.items() if each.value]
-        for node in _unnested(body):
+        for node in top:
             if isinstance(node, ast.Assign):
                 given += [(target.id, node.value) for target in node.targets if isinstance(target, ast.Name)]
-        self.generators = {name for name, value in given if self._is_generator(value)}
-        leaves = (
-            node for node in _unnested(body) if isinstance(node, ast.Name | ast.MatchAs | ast.MatchStar)
-        )
-        self.values = {*params, *bound(leaves)}
-        self.names = {*self.values, *self.helpers, *self.imports}
-        self.open = False  # an `import *` may define any name
-        for node in (node for statement in body for node in ast.walk(statement)):
-            match node:
-                case ast.Global(names):
-                    self.names.update(names)
-                case ast.ImportFrom("math", [ast.alias("*")]):
-                    self.names.update(dir(math))
-                case ast.ImportFrom(names=[ast.alias("*")]):
-                    self.open = True
+        self.generators = {name for name, value in given if _is_generator(value)}
+        leaves = Code(node for node in top if isinstance(node, ast.Name | ast.MatchAs | ast.MatchStar))
+        self.values = {*params, *leaves.local}
+        self.names = {*self.values, *self.helpers, *self.imports, *code.declared_global}
+        starred = {
+            each.module for each in top if isinstance(each, ast.ImportFrom) and each.names[0].name == "*"
+        }
+        self.names.update(dir(math) if "math" in starred else ())
+        self.open = bool(starred - {"math"})  # any name may be defined
 
-    def _is_generator(self, value: ast.expr) -> bool:
-        if not isinstance(value, ast.Call):
-            return dotted(value) == "rng"
-        return (dotted(value.func) or "").rpartition(".")[2] in ("Random", "RandomState", "default_rng")
-
-    def used_by(self, code: list[ast.AST]) -> list[ast.AST]:
+    def used_by(self, users: Iterable[Code]) -> list[Code]:
         """The functions and classes that the code can reach."""
-        edges = {name: [each.id for each in reads([helper])] for name, helper in self.helpers.items()}
-        used = reachable(edges, (each.id for each in reads(code)))
+        edges = {name: [each.id for each in helper.reads] for name, helper in self.helpers.items()}
+        used = reachable(edges, (each.id for code in users for each in code.reads))
         return [helper for name, helper in self.helpers.items() if name in used]
+
+
+def _is_generator(value: ast.expr) -> bool:
+    if not isinstance(value, ast.Call):
+        return dotted(value) == "rng"
+    return (dotted(value.func) or "").rpartition(".")[2] in ("Random", "RandomState", "default_rng")
 
 
 def _unnested(code: Iterable[ast.AST]) -> Iterator[ast.AST]:
@@ -59,43 +101,6 @@ def _unnested(code: Iterable[ast.AST]) -> Iterator[ast.AST]:
         yield node
         if not isinstance(node, _SCOPES):
             yield from _unnested(ast.iter_child_nodes(node))
-
-
-def bound(code: Iterable[ast.AST]) -> set[str]:
-    """The names that the code binds, in any scope."""
-    body = tuple(code)
-    names = local_names(ir.Alternative((), block=ir.Block("", body)))  # type: ignore[arg-type]
-    for node in (node for piece in body for node in ast.walk(piece)):
-        names.update(each.name for each in getattr(node, "type_params", ()))
-    return names
-
-
-def reads(code: Iterable[ast.AST]) -> Iterator[ast.Name]:
-    nodes = (node for piece in code for node in ast.walk(piece))
-    return (node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
-
-
-def assigned(code: Iterable[ast.AST]) -> Iterator[tuple[ast.Name, bool]]:
-    """The names that statements assign to, each with whether its new value comes from its old one."""
-    for node in _unnested(code):
-        match node:
-            case ast.AugAssign(ast.Name() as target):
-                yield target, True
-            case ast.Assign([ast.Name() as target], value):
-                yield target, any(each.id == target.id for each in reads([value]))
-
-
-def imports(code: Iterable[ast.AST]) -> dict[str, str]:
-    """The full dotted name behind each imported one."""
-    found = {}
-    for node in (node for piece in code for node in ast.walk(piece)):
-        if isinstance(node, ast.ImportFrom):
-            found |= {each.asname or each.name: f"{node.module}.{each.name}" for each in node.names}
-        elif isinstance(node, ast.Import):
-            for each in node.names:
-                package = each.name.partition(".")[0]
-                found[each.asname or package] = each.name if each.asname else package
-    return found
 
 
 def dotted(node: ast.expr) -> str | None:

@@ -1,7 +1,7 @@
 """Every use of an attribute in an alternative, with the node it means and the moment it runs."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from agdsl import ir
@@ -53,7 +53,7 @@ def sites(symbol: str, alternative: ir.Alternative) -> list[Site]:
     for code, phase, derived in _pieces(symbol, alternative):
         before = derived if phase in ("guard", "argument") else None
         used = list(uses(code))
-        mutated = {owner for owner, _ in mutations(code)} if used else ()
+        mutated = {owner for owner, _ in mutations(ast.walk(code))} if used else ()
         for ref, access in used:
             targets = meanings(ref.ref, symbol, alternative, before)
             found.append(Site(ref, access, targets, phase, derived, code, ref in mutated))
@@ -81,9 +81,9 @@ def _pieces(symbol: str, alternative: ir.Alternative) -> Iterator[tuple[ast.AST,
     yield from ((each.tree, "text", every) for each in last)
 
 
-def mutations(code: ast.AST) -> Iterator[tuple[ast.expr, ast.AST]]:
+def mutations(nodes: Iterable[ast.AST]) -> Iterator[tuple[ast.expr, ast.AST]]:
     """Changes in place, such as `a.b[0] = 1` and `a.b.append(1)`: the `a`, and the whole."""
-    for node in ast.walk(code):
+    for node in nodes:
         match node:
             case ast.Subscript(owner) | ast.Attribute(owner) if not isinstance(node.ctx, ast.Load):
                 pass

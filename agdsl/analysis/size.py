@@ -28,7 +28,7 @@ class Sizes:
                 self.size[members[0]] = self._size(members[0])
 
     def _cycle(self, members: list[Key], below: list[Key]) -> None:
-        # With certain children, it is certain to finish unless it grows; iteration alone only creeps up to that.
+        # It is sure to finish if its children are and it does not grow. Iteration would only creep up to 1.
         inside = set(members)
         shares = {key: _per_child(self.choices[key], inside) for key in members}
         visits: dict[Key, float] = {}
@@ -47,7 +47,7 @@ class Sizes:
         update: Callable[[Key], float],
         ceiling: float = math.inf,
     ) -> float:
-        """Raise `values` from 0 to their least fixed point. Gives the ratio of one sweep's gain to the last."""
+        """Raise `values` from 0 to their least fixed point. Gives the ratio of successive gains."""
         values |= dict.fromkeys(keys, 0.0)
         totals, ratio = [0.0, 0.0], 0.0
         for _ in range(self._sweeps):

@@ -3,12 +3,14 @@
 import ast
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from inspect import cleandoc
 from typing import TYPE_CHECKING, NamedTuple
 
 from agdsl import ir
 from agdsl.analysis.graph import reachable
+from agdsl.analysis.names import Code, Globals
 from agdsl.analysis.plain import Key, Shape
 from agdsl.analysis.sites import Production, sites
 from agdsl.analysis.trees import nodes
@@ -18,7 +20,6 @@ from agdsl.syntax.source import Source
 
 if TYPE_CHECKING:
     from agdsl.analysis.flow import Flow
-    from agdsl.analysis.names import Globals
     from agdsl.analysis.size import Sizes
 
 
@@ -89,9 +90,7 @@ class Facts:
         return Sizes(self.shape)
 
     @cached_property
-    def globals(self) -> "Globals":
-        from agdsl.analysis.names import Globals
-
+    def globals(self) -> Globals:
         return Globals(self.grammar)
 
     @cached_property
@@ -109,10 +108,16 @@ class Facts:
         declared = {each.name for each in self.grammar.declarations if each.kind in ("shared", "inherited")}
         return declared | {s.ref.attr for each in self.productions for s in each.sites if s.access == "write"}
 
-    def preamble(self) -> Iterator[ast.AST]:
+    @cached_property
+    def preamble(self) -> Code:
         """The Python that stands outside the rules."""
-        yield from (statement for block in self.grammar.python for statement in block.body)
-        yield from (each.value.tree for each in self.grammar.declarations if each.value)
+        values = (each.value.tree for each in self.grammar.declarations if each.value)
+        return Code([*(statement for block in self.grammar.python for statement in block.body), *values])
+
+    @cached_property
+    def code(self) -> list[Code]:
+        """The Python of each alternative that has any."""
+        return [code for each in self.productions if (code := Code(ir.code(each.alternative))).nodes]
 
     def span(self, at: ir.Located | ast.AST) -> ir.Span:
         if isinstance(at, ir.Located):
@@ -129,7 +134,7 @@ class Facts:
         if self._suggestions > 30:
             return ""
         by_lower = {each.lower(): each for each in sorted(known) if each != word}
-        close = get_close_matches(word.lower()[:100], by_lower, 1)
+        close = get_close_matches(word.lower()[:100], by_lower, 1, cutoff=0.66 if len(word) < 4 else 0.7)
         return f"did you mean `{form.format(by_lower[close[0]])}`?" if close else ""
 
 
@@ -151,7 +156,7 @@ def check(severity: Severity) -> Callable[[Finder], Finder]:
 
     def register(find: Finder) -> Finder:
         code = find.__name__.replace("_", "-")
-        CHECKS[code] = Check(code, severity, find.__doc__ or "", find)
+        CHECKS[code] = Check(code, severity, cleandoc(find.__doc__ or ""), find)
         return find
 
     return register

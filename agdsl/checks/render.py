@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from agdsl.errors import Diagnostic
 from agdsl.syntax.source import Source
@@ -14,9 +15,9 @@ def as_text(diagnostic: Diagnostic, source: str) -> str:
     """The finding, its line of `source` with the span marked, and its help."""
     head = str(diagnostic).removesuffix(f"\n  help: {diagnostic.help}")
     span, gutter = diagnostic.span, " " * len(str(diagnostic.line))
-    text, lines = Source(source), [head]
-    if source and span.line <= len(text.line_starts):
-        line = text.line(span.line)
+    lines = [head]
+    if source and span.line <= len(_lines(source)):
+        line = _lines(source)[span.line - 1]
         start, end = span.column - 1, span.end_column - 1 if span.end_line == span.line else len(line)
         left, right = max(0, start - _CONTEXT), start + 2 * _CONTEXT
         before = "..." * (left > 0) + line[left:start]
@@ -26,6 +27,11 @@ def as_text(diagnostic: Diagnostic, source: str) -> str:
     if diagnostic.help:
         lines.append(f" {gutter} = help: {diagnostic.help}")
     return "\n".join(map(_printable, lines))
+
+
+@lru_cache(1)
+def _lines(source: str) -> list[str]:
+    return Source(source).text.split("\n")
 
 
 def _printable(text: str) -> str:

@@ -49,7 +49,7 @@ def read(
 ) -> tuple[ir.Grammar, list[Diagnostic]]:
     """All that can be read, and the syntax errors. A rule that cannot be read has no alternatives."""
     dialect = dialect_of(path, dialect)
-    text, found = Source(source[: MAX_SIZE + 1], str(path)), []
+    text, found = Source(source[: MAX_SIZE + 1], str(path)), list[Any]()
     with suppress(TooManyFaults):
         if len(source) > MAX_SIZE:
             text.report(Fault("limit", f"the grammar is longer than {MAX_SIZE:,} characters", 0, 0))
@@ -58,7 +58,7 @@ def read(
         else:
             found.extend(_statements(text, dialect))
     rules, declarations, python, trees = (
-        tuple(each for each in found if isinstance(each, kind))
+        tuple(each for each in found if type(each) is kind)
         for kind in (ir.Rule, ir.Declaration, ir.Block, ir.Tree)
     )
     if start is None:

@@ -11,7 +11,7 @@ from lark.lexer import Lexer
 
 from agdsl import ir
 from agdsl.syntax.source import MAX_DEPTH, MAX_NESTING, Fault, Source
-from agdsl.syntax.tokens import Scanner
+from agdsl.syntax.tokens import Scanner, too_nested
 
 Statement = ir.Rule | ir.Declaration | ir.Block | ir.Tree
 
@@ -51,7 +51,7 @@ def statements(source: Source) -> Iterator[Statement]:
     scanner, builder = Scanner(source), _Builder(source)
     while scanner.at < len(source.text):
         try:
-            yield builder.statement(*_parser().parse(scanner).children)  # type: ignore[arg-type]
+            yield builder.statement(*_parser().parse(scanner).children)
             continue
         except UnexpectedToken as error:
             from agdsl.syntax.causes import explain
@@ -98,7 +98,7 @@ class _Builder:
         sequence, *rest = tree.children
         given = {}
         for part in rest:
-            keyword, code = part.children if isinstance(part, Tree) else (part, part)
+            keyword, code = getattr(part, "children", (part, part))  # a block has no keyword
             if (name := keyword.type.lower()) in given:
                 message = f"this alternative has a second `{name}`"
                 raise Fault("syntax", message, *_edges(part), "join the two in one expression")
@@ -110,8 +110,7 @@ class _Builder:
 
     def element(self, tree: Any, depth: int) -> ir.Element:
         if depth > MAX_NESTING:
-            message = f"groups and repetitions are nested more than {MAX_NESTING} deep"
-            raise Fault("limit", message, *_edges(tree), "move the inner part to a rule of its own")
+            raise too_nested(*_edges(tree))
         span, parts = self.span(tree), tree.children
         match tree.data:
             case "symbol":

@@ -11,6 +11,7 @@ SYMBOL = r"<[^\s<>|]+>"
 NAME = r"[^\W\d]\w*"
 REF = rf"{SYMBOL}\.{NAME}"
 QUOTE = r"""(?i:[rbuf]|[bf]r|r[bf])?(?:\"\"\"|'''|"|')"""
+NUMBER = r"-?(?:0[xXoObB][\da-fA-F_]+|(?:\d[\d_]*(?:\.(?!\.)[\d_]*)?|\.\d[\d_]*)(?:[eE][-+]?\d+)?)"
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 _PIECE = re.compile(
@@ -18,6 +19,8 @@ _PIECE = re.compile(
     | (?P<head>::=) | (?P<other>[\s\S])""",
     re.VERBOSE,
 )
+_OPERAND = re.compile(rf"(?P<name>{REF}|(?!{QUOTE}){NAME})|(?P<quote>{QUOTE})|{NUMBER}|(?P<bracket>[(\[])")
+_ATTRIBUTE = re.compile(rf"\.{NAME}")
 _USED_AS_NAME = re.compile(r"[ \t]*(?:[=,:]|\.\D|[-+*/|&]=)")
 _BEFORE_OPERAND = {"and", "assert", "elif", "else", "if", "in", "is", "not", "or", "require", "while"}
 _IN_STRING = re.compile(r"""\\N\{[\w -]+\}|\\[^{}]|["'{}\n]""")
@@ -45,6 +48,26 @@ class Scan:
     def line(self, start: int) -> int:
         """The end of the logical line, less any comment."""
         return self._code(start, "\n")[1]
+
+    def operand(self, start: int) -> int | None:
+        """The end of the ARG that begins at `start`, if one does."""
+        if not (found := _OPERAND.match(self.text, start)):
+            return None
+        if found["bracket"]:
+            return self.bracket(start)
+        if found["quote"]:
+            return self.string(start, found[0])
+        if found[0].startswith("<"):
+            self.marks.append((start, found[0]))
+        end = found.end()
+        while found["name"]:
+            if self.text.startswith(("(", "["), end):
+                end = self.bracket(end)
+            elif attribute := _ATTRIBUTE.match(self.text, end):
+                end = attribute.end()
+            else:
+                break
+        return end
 
     def string(self, start: int, opening: str) -> int:
         """The end of the string that begins with `opening`, its prefix and quote."""
@@ -101,6 +124,8 @@ class Scan:
                     self.marks.append((at, piece))
             elif piece in CLOSERS:
                 opened.append(at)
+                if len(opened) > MAX_DEPTH:
+                    raise Fault("limit", f"brackets are nested more than {MAX_DEPTH} deep", at, at + 1)
             elif piece in (")", "]", "}"):
                 if not opened:
                     raise Fault("python-syntax", f"this `{piece}` closes nothing", at, at + 1, "remove it")

@@ -121,7 +121,7 @@ class _Piece:
         for name, value in ast.iter_fields(node):
             if isinstance(value, list):
                 value[:] = [self._restore(v, depth + 1) if isinstance(v, ast.AST) else v for v in value]
-            elif isinstance(value, ast.AST):
+            elif isinstance(value, ast.AST) and value._fields:
                 setattr(node, name, self._restore(value, depth + 1))
             elif self.refs and isinstance(value, str) and not value.isascii():
                 self._unmask(node, name, value)
@@ -131,7 +131,7 @@ class _Piece:
             node = self._statement(node)
         elif isinstance(node, ast.Name) and node.id[0] in self.refs:
             ref, _, attr = self.refs[node.id[0]][1:].partition(">.")
-            node = ast.copy_location(ir.Ref(ref, attr, node.ctx), node)  # type: ignore[arg-type]
+            node = ast.copy_location(ir.Ref(ref, attr, node.ctx), node)  # type: ignore[call-arg, arg-type]
         last = len(self.shifts)
         node.col_offset += self.shifts[min(node.lineno, last) - 1]
         node.end_col_offset += self.shifts[min(node.end_lineno, last) - 1]
@@ -156,14 +156,14 @@ class _Piece:
                 if message:
                     help = "join conditions with `and`, and put the reason in a comment"
                     raise Fault("python-syntax", "`require` takes one expression", start, end, help)
-                return ast.copy_location(ir.Require(test), node)  # type: ignore[arg-type]
+                return ast.copy_location(ir.Require(test), node)  # type: ignore[call-arg, arg-type]
             case ast.Expr(
                 ast.Compare(ir.Ref() as a, [ast.Lt()], [ast.UnaryOp(ast.USub(), ir.Ref() as b)])
             ) | ast.AugAssign(ir.Ref() as a, ast.LShift(), ir.Ref() as b) if re.search(
                 r"[\w\s](?:<-|←)[\s\\]*<", written
             ):
                 a.ctx = b.ctx = ast.Store()
-                return ast.copy_location(ir.Link(a, b), node)  # type: ignore[arg-type]
+                return ast.copy_location(ir.Link(a, b), node)  # type: ignore[call-arg, arg-type]
             case ast.AugAssign(op=ast.LShift()) if "←" in written and "<<=" not in written:
                 raise Fault("python-syntax", "`←` needs an attribute on each side", start, end, _LINKS)
         return node

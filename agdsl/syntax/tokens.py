@@ -8,11 +8,10 @@ from lark import Token
 
 from agdsl import ir
 from agdsl.syntax import python
-from agdsl.syntax.embedded import NAME, QUOTE, REF, SYMBOL, Scan
-from agdsl.syntax.source import Fault, Source
+from agdsl.syntax.embedded import NAME, NUMBER, QUOTE, REF, SYMBOL, Scan
+from agdsl.syntax.source import MAX_NESTING, Fault, Source
 
 GAP = r"(?:\s|\#.*)*+"
-NUMBER = r"-?(?:0[xXoObB][\da-fA-F_]+|(?:\d[\d_]*(?:\.(?!\.)[\d_]*)?|\.\d[\d_]*)(?:[eE][-+]?\d+)?)"
 
 _GAP = re.compile(GAP)
 _OPENING = rf"""
@@ -30,8 +29,6 @@ _TOKEN = re.compile(
     | (?P<name>{NAME}) | (?P<number>{NUMBER}) | (?P<DOTS>\.\.(?!\.)) | (?P<sign>\.+|\S)""",
     re.VERBOSE,
 )
-_OPERAND = re.compile(rf"(?P<name>{REF}|(?!{QUOTE}){NAME})|(?P<quote>{QUOTE})|{NUMBER}|(?P<bracket>[(\[])")
-_ATTRIBUTE = re.compile(rf"\.{NAME}")
 _KEYWORDS = {"when", "weight", "from", "after", "sep"}
 _SIGNS = {"|": "BAR", "(": "OPEN", ")": "CLOSE", "[": "LEFT", "]": "RIGHT", "!": "BANG"}
 _SIGNS |= {"*": "STAR", "+": "PLUS", "?": "MAYBE", "~": "TILDE"}
@@ -47,13 +44,16 @@ class Scanner:
         self.seen: list[Token] = []  # of the current statement
 
     def statement(self) -> Iterator[Token]:
-        self.seen = []
+        self.seen, groups = [], 0
         while self.at < len(self.text):
             opening = None if self._at_name_argument() else self._opening(self.at)
             if opening and self.seen:
                 return
             token = self._open(opening) if opening else self._token()
             self.seen.append(token)
+            groups += (token.type == "OPEN") - (token.type == "CLOSE")
+            if groups > MAX_NESTING:  # now, since each `(` costs a look ahead
+                raise too_nested(self.at - 1, self.at)
             yield token
             self.at = self._skip(self.at)
 
@@ -94,7 +94,7 @@ class Scanner:
         scan = Scan(self.text)
         if previous == "DECLARE":
             return self._code("ARG", scan, scan.line(start))
-        if previous in _BEFORE_ARG and (end := self._operand(scan)):
+        if previous in _BEFORE_ARG and (end := scan.operand(self.at)):
             return self._code("ARG", scan, end)
         found = _TOKEN.match(self.text, start)
         assert found  # any character that is not white space matches
@@ -117,33 +117,18 @@ class Scanner:
         value: ir.Expression = python.expression(self.source, start, self.at, scan.marks)
         return _token(kind, value, start, self.at)
 
-    def _operand(self, scan: Scan) -> int | None:
-        """The end of the ARG that begins here."""
-        if not (found := _OPERAND.match(self.text, self.at)):
-            return None
-        if found["bracket"]:
-            return scan.bracket(self.at)
-        if found["quote"]:
-            return scan.string(self.at, found[0])
-        if found[0].startswith("<"):
-            scan.marks.append((self.at, found[0]))
-        end = found.end()
-        while found["name"]:
-            if self.text.startswith(("(", "["), end):
-                end = scan.bracket(end)
-            elif attribute := _ATTRIBUTE.match(self.text, end):
-                end = attribute.end()
-            else:
-                break
-        return end
-
     def _low_end(self, scan: Scan) -> int | None:
         """Only the `..` that follows tells `(n - 1)..9` from a group."""
         try:
-            end = self._operand(scan)
+            end = scan.operand(self.at)
         except Fault:
             return None
         return end if end and self.text.startswith("..", self._skip(end)) else None
+
+
+def too_nested(start: int, end: int) -> Fault:
+    message = f"groups and repetitions are nested more than {MAX_NESTING} deep"
+    return Fault("limit", message, start, end, "move the inner part to a rule of its own")
 
 
 def _token(kind: str, value: Any, start: int, end: int) -> Token:

@@ -150,7 +150,8 @@ def _is_required(site: Site) -> bool:
 
 def _holders(facts: Facts, production: Production, attr: str) -> Iterator[tuple[str, str]]:
     """The children's attributes that are the same cell as the node's own `attr`."""
-    elements, given = production.alternative.elements, {}
+    elements = production.alternative.elements
+    given: dict[tuple[int, str], tuple[int, str]] = {}
     for left, right in links(production.sites):
         if len(left.meanings) == len(right.meanings) == 1:
             origin = (right.meanings[0], right.ref.attr)

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 
 from agdsl import ir
-from agdsl.analysis.references import local_names
 from agdsl.checks.registry import Facts, Finding, check
 
 
@@ -78,19 +77,19 @@ def misplaced_code(facts: Facts) -> Iterator[Finding]:
         python { from math import pi }
         <s> ::= f"{pi}"
     """
-    for node in (node for code in facts.preamble() for node in ast.walk(code)):
+    for node in facts.preamble.nodes:
         if isinstance(node, ir.Ref):
             yield Finding(node, "there is no node here to have attributes", "pass the value in from a rule")
         elif isinstance(node, ir.Require):
             help = "return the condition, and `require` it in a rule's block"
             yield Finding(node, "there is no node here to veto", help)
-    for _, alternative, _ in facts.productions:
-        for node in (node for code in ir.code(alternative) for node in ast.walk(code)):
+    for code in facts.code:
+        for node in (each for each in code.nodes if isinstance(each, ast.stmt | ast.Call)):
             match node:
                 case ast.Global():
                     help = "keep the value in a `shared` attribute"
                     yield Finding(node, "a block may change nothing outside the derivation", help)
-                case ast.Nonlocal(names) if not local_names(alternative) >= set(names):
+                case ast.Nonlocal(names) if not code.local >= set(names):
                     yield Finding(node, "`nonlocal` names nothing that this block sets", "remove it")
                 case ast.ImportFrom(names=[ast.alias("*")]) | ast.ImportFrom("__future__"):
                     yield Finding(node, "this import cannot stand in a rule", "move it to `python { }`")

@@ -1,6 +1,7 @@
 """Attributes that are read but not set, or set but not read."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 
 from agdsl import ir
@@ -124,6 +125,27 @@ def _omissions(facts: Facts) -> Iterator[tuple[str, ir.Alternative, str]]:
         wanted = attr in flow.synthesized and port in flow.may_be_set and port in flow.may_be_read
         if wanted and cell not in flow.may_be_set:
             yield symbol, alternative, attr
+
+
+@check("warning")
+def idle_link(facts: Facts) -> Iterator[Finding]:
+    """One side of `<-` has a name that appears nowhere else, so nothing goes through the link.
+
+    Bad:
+        <s> ::= <n> { <s>.limit = 5; <n>.limit = 9; <n>.limt <- <s>.limit }
+        <n> ::= 0..<n>.limit
+    Good:
+        <s> ::= <n> { <s>.limit = 5; <n>.limit <- <s>.limit }
+        <n> ::= 0..<n>.limit
+    """
+    counts = Counter(site.ref.attr for each in facts.productions for site in each.sites)
+    known = facts.flow.opaque | facts.flow.synthesized
+    for symbol, _, sites in facts.productions:
+        for site in (each for each in sites if each.access in ("link", "share")):
+            for_host = symbol == facts.grammar.start and site.meanings == [SELF]
+            if counts[site.ref.attr] == 1 and site.ref.attr not in known and not for_host:
+                help = facts.suggest(site.ref.attr, {*counts, *known}, ".{}") or "remove the link"
+                yield Finding(site.ref, f"{written(site.ref)} is linked, but used nowhere else", help)
 
 
 @check("warning")

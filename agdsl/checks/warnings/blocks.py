@@ -1,10 +1,10 @@
 """Python that will fail, do nothing, or make one genome map in several ways."""
 
 import ast
+import math
 from collections.abc import Iterator
 
-from agdsl import ir
-from agdsl.analysis.names import BUILT_IN, Globals, assigned, bound, dotted, imports, reads
+from agdsl.analysis.names import BUILT_IN, Code, Globals, dotted
 from agdsl.analysis.sites import mutations
 from agdsl.checks.registry import Facts, Finding, check
 
@@ -32,24 +32,26 @@ def undefined_name(facts: Facts) -> Iterator[Finding]:
     if facts.globals.open:
         return
     everywhere = facts.globals.names | BUILT_IN | facts.lost
-    scopes = [([code], bound([code])) for block in facts.grammar.python for code in block.body]
-    for declared in facts.grammar.declarations:
-        if declared.value and declared.kind != "option":
-            code = [declared.value.tree]
-            scopes.append((code, bound(code) | ({"rng"} if declared.kind == "param" else set())))
-    for _, alternative, _ in facts.productions:
-        guards = [guard.tree for guard in (alternative.when, alternative.weight) if guard]
-        for code in filter(None, (guards, list(ir.code(alternative)))):
-            scopes.append((code, bound(code) | {"choose", "appendSymbol"}))
-    for code, local in scopes:
-        for name in reads(code):
-            if name.id not in local and name.id not in everywhere:
-                yield Finding(name, f"`{name.id}` is not defined", _advice(facts, name.id, local))
+    scopes = [(Code([statement]), set[str]()) for block in facts.grammar.python for statement in block.body]
+    for each in facts.grammar.declarations:
+        if each.value and each.kind != "option":
+            scopes.append((Code([each.value.tree]), {"rng"} if each.kind == "param" else set()))
+    # A guard runs before the block, and so sees none of its names.
+    guards = (guard for _, each, _ in facts.productions for guard in (each.when, each.weight) if guard)
+    scopes += [
+        (code, {"choose", "appendSymbol"}) for code in (*facts.code, *(Code([g.tree]) for g in guards))
+    ]
+    for code, given in scopes:
+        for name in code.reads:
+            if name.id not in everywhere and name.id not in given and name.id not in code.local:
+                yield Finding(name, f"`{name.id}` is not defined", _advice(facts, name.id, code.local))
 
 
 def _advice(facts: Facts, name: str, local: set[str]) -> str:
     if name in facts.set_names:
         return f"an attribute is written `<ref>.{name}`"
+    if hasattr(math, name):
+        return f"add `python {{ from math import {name} }}`"
     close = _ADVICE.get(name) or facts.suggest(name, {*local, *facts.globals.names, *BUILT_IN})
     return close or "import or define it in `python { }`, or make it a `param`"
 
@@ -65,30 +67,29 @@ def unrepeatable(facts: Facts) -> Iterator[Finding]:
         <n> ::= f"{choose([2, 3, 5])}"
     """
     world = facts.globals
-    for code, local in _mapping_code(facts):
-        for node, name in _chancy(code, local, world):
-            help = "take it from the codons with `choose`, `from` or a range; a `param` may use `rng`"
-            yield Finding(node, f"`{name}` makes a genome map differently each time", help)
-    at_load = [code for code in facts.preamble() if not isinstance(code, ast.FunctionDef | ast.ClassDef)]
-    calls = (node for code in at_load for node in ast.walk(code) if isinstance(node, ast.Call))
-    if not any(call.args and (dotted(call.func) or "").endswith("seed") for call in calls):
-        for node, name in _chancy(at_load, set(world.generators), world):
-            help = "use `rng` in a `param`: it is seeded by the load seed"
-            yield Finding(node, f"`{name}` makes the grammar differ each time it is loaded", help)
+    for code in (*facts.code, *world.used_by(facts.code)):
+        for call in _calls(code):
+            head = (name := dotted(call.func) or "").partition(".")[0]
+            if (head in world.generators and head not in code.local) or _is_chancy(call, code, world):
+                help = "take it from the codons with `choose`, `from` or a range; a `param` may use `rng`"
+                yield Finding(call.func, f"`{name}` makes a genome map differently each time", help)
+    at_load = Code(
+        each for each in facts.preamble.pieces if not isinstance(each, ast.FunctionDef | ast.ClassDef)
+    )
+    if not any(call.args and (dotted(call.func) or "").endswith("seed") for call in _calls(at_load)):
+        for call in (call for call in _calls(at_load) if _is_chancy(call, at_load, world)):
+            message = f"`{dotted(call.func)}` makes the grammar differ each time it is loaded"
+            yield Finding(call.func, message, "use `rng` in a `param`: it is seeded by the load seed")
 
 
-def _chancy(code: list[ast.AST], local: set[str], world: Globals) -> Iterator[tuple[ast.AST, str]]:
-    own = imports(code)
-    for node in (node for piece in code for node in ast.walk(piece) if isinstance(node, ast.Call)):
-        name = dotted(node.func) or ""
-        head, dot, rest = name.partition(".")
-        origin = own.get(head) or (world.imports.get(head) if head not in local else None)
-        if (
-            (head in world.generators and head not in local)
-            or (origin and _varies(f"{origin}{dot}{rest}", bool(node.args or node.keywords)))
-            or (name == "input" and name not in local | world.names)
-        ):
-            yield node.func, name
+def _calls(code: Code) -> Iterator[ast.Call]:
+    return (node for node in code.nodes if isinstance(node, ast.Call))
+
+
+def _is_chancy(call: ast.Call, code: Code, world: Globals) -> bool:
+    head, dot, rest = (dotted(call.func) or "").partition(".")
+    origin = code.imports.get(head) or (world.imports.get(head) if head not in code.local else None)
+    return bool(origin) and _varies(f"{origin}{dot}{rest}", bool(call.args or call.keywords))
 
 
 def _varies(name: str, has_arguments: bool) -> bool:
@@ -100,15 +101,6 @@ def _varies(name: str, has_arguments: bool) -> bool:
     if module.startswith("datetime"):
         return function in ("now", "utcnow", "today")
     return module == "secrets" or name in ("os.urandom", "os.getpid", "uuid.uuid1", "uuid.uuid4")
-
-
-def _mapping_code(facts: Facts) -> Iterator[tuple[list[ast.AST], set[str]]]:
-    """The code of each alternative, and of each helper that one uses, with its local names."""
-    rules = [code for each in facts.productions if (code := list(ir.code(each.alternative)))]
-    helpers = facts.globals.used_by([piece for code in rules for piece in code])
-    for code in (*rules, *([each] for each in helpers)):
-        declared = (node.names for piece in code for node in ast.walk(piece) if isinstance(node, ast.Global))
-        yield code, bound(code).difference(*declared)
 
 
 @check("warning")
@@ -126,31 +118,29 @@ def changes_global(facts: Facts) -> Iterator[Finding]:
     """
     world, params = facts.globals, facts.grammar.declared("param")
     help = "keep what changes in a `shared` attribute, of which each derivation has its own copy"
-    for code, local in _mapping_code(facts):
-        in_helper = code[0] in world.helpers.values()
-        for owner, change in (found for piece in code for found in mutations(piece)):
+    for code, in_helper in [
+        *((each, False) for each in facts.code),
+        *((each, True) for each in world.used_by(facts.code)),
+    ]:
+        for owner, change in mutations(code.nodes) if world.values else ():
             caches = in_helper and (isinstance(change, ast.Subscript) or "setdefault" in ast.dump(change))
-            if (
-                isinstance(owner, ast.Name)
-                and owner.id in world.values
-                and owner.id not in local
-                and not caches
-            ):
-                yield Finding(change, f"this changes `{owner.id}`, which outlives the derivation", help)
-        if in_helper:
-            for node in (node for node in ast.walk(code[0]) if isinstance(node, ast.Global)):
+            if (name := dotted(owner)) in world.values and name not in code.local and not caches:
+                yield Finding(change, f"this changes `{name}`, which outlives the derivation", help)
+        for node in code.nodes if in_helper else ():
+            if isinstance(node, ast.Global):
                 yield Finding(
                     node, f"this helper changes `{node.names[0]}`, which outlives the derivation", help
                 )
-            continue
-        settled = set()
-        for target, reads_itself in assigned(code):
-            if target.id not in settled and (
-                target.id in params or (target.id in world.values and reads_itself)
-            ):
-                message = f"a block cannot change `{target.id}`: assigning to it makes a local of that name"
-                yield Finding(target, message, help)
-            settled.add(target.id)
+        firsts = (
+            {target.id: (target, again) for target, again in list(code.assigned())[::-1]}
+            if world.values
+            else {}
+        )
+        for name, (target, reads_itself) in firsts.items():
+            if name in params or (name in world.values and reads_itself):
+                yield Finding(
+                    target, f"a block cannot change `{name}`: this makes a local of that name", help
+                )
 
 
 @check("warning")
@@ -162,10 +152,7 @@ def no_effect(facts: Facts) -> Iterator[Finding]:
     Good:
         <s> ::= n=0..9 { require <n>.value > 3 }
     """
-    for _, alternative, _ in facts.productions:
-        for node in (node for code in ir.code(alternative) for node in ast.walk(code)):
-            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare):
-                help = (
-                    "write `require` before a test, `=` to set a value, or `<a>.x <- <b>.y` to share a cell"
-                )
-                yield Finding(node, "this comparison has no effect", help)
+    for node in (node for code in facts.code for node in code.nodes):
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Compare):
+            help = "write `require` before a test, `=` to set a value, or `<a>.x <- <b>.y` to share a cell"
+            yield Finding(node, "this comparison has no effect", help)

@@ -9,7 +9,7 @@ from agdsl.syntax.source import Source
 
 
 def silenced(source: Source) -> Iterator[tuple[int, str, ir.Span]]:
-    """The line and code of each `# agdsl: ignore[code]`, and its place. Alone on a line, it means the next."""
+    """The line, code and place of each `# agdsl: ignore[code]`. Alone on a line, it means the next."""
     for comment in re.finditer(r"#[ \t]*agdsl:[ \t]*ignore\[([\w ,-]*)\]", source.text):
         span = source.span(*comment.span())
         alone = not source.text[comment.start() - span.column + 1 : comment.start()].strip()

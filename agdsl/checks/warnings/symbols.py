@@ -1,7 +1,5 @@
 """Rules and trees that are never used, never end, or grow too fast."""
 
-import math
-from collections import Counter
 from collections.abc import Collection, Iterator
 
 from agdsl import ir
@@ -9,6 +7,7 @@ from agdsl.analysis.graph import components, reachable
 from agdsl.analysis.plain import Key
 from agdsl.analysis.trees import nodes
 from agdsl.checks.registry import Facts, Finding, check
+from agdsl.checks.stats import odds
 
 
 @check("warning")
@@ -91,16 +90,19 @@ def repeated_alternative(facts: Facts) -> Iterator[Finding]:
     Good:
         <bit> ::= "0" weight 3 | "1"
     """
-    for owner in (*facts.grammar.rules, *(each for each in facts.elements if isinstance(each, ir.Group))):
-        counts, seen = Counter(owner.alternatives), Counter[ir.Alternative]()
-        for alternative in owner.alternatives if len(counts) < len(owner.alternatives) else ():
-            seen[alternative] += 1
-            if seen[alternative] == 2:
-                where = " in a rule of its own" * isinstance(owner, ir.Group)
-                help = (
-                    f"if that is meant, write it once{where} with `weight {counts[alternative]}` (.agr only)"
-                )
-                yield Finding(alternative, f"this alternative stands {counts[alternative]} times", help)
+    groups = [each.alternatives for each in facts.elements if isinstance(each, ir.Group)]
+    for alternatives in [rule.alternatives for rule in facts.grammar.rules] + groups:
+        first: dict[ir.Alternative, int] = {}
+        repeats = [each for at, each in enumerate(alternatives) if first.setdefault(each, at) != at]
+        if repeats:
+            times, others = repeats.count(repeats[0]) + 1, len(set(repeats)) - 1
+            message = f"this alternative is repeated: it is written {times} times"
+            message += f", and this rule repeats {others} more" * (others > 0)
+            yield Finding(
+                repeats[0],
+                message,
+                f"remove the copies; to make it likelier, write `weight {times}` in a .agr rule",
+            )
 
 
 @check("warning")
@@ -170,12 +172,7 @@ def explosive_rule(facts: Facts) -> Iterator[Finding]:
                 if forks * choice.weight > worst.get(name, (0,))[0]:
                     worst[name] = forks * choice.weight, alternative
         for name, (_, alternative) in worst.items():
-            size = sizes.size[name]
-            mean = f"{size:,.1f} nodes" if math.isfinite(size) else "unbounded"
-            message = (
-                f"under random codons `<{name}>` finishes {sizes.chance[name]:.1%} of the time, and its expected "
-                f"size when it does is {mean}; this alternative grows most"
-            )
+            message = f"{odds(facts, name)}; this alternative grows most"
             yield Finding(
                 alternative, message, "give the alternatives that end a `weight`, or bound it with `when`"
             )

@@ -1,0 +1,55 @@
+"""A grammar's figures in words: for `check --stats`, for notes, and for an editor's hover."""
+
+import math
+
+from agdsl import ir
+from agdsl.analysis.graph import reachable
+from agdsl.analysis.size import unbounded
+from agdsl.checks.registry import Facts
+
+
+def odds(facts: Facts, name: str) -> str:
+    chance, size = _figures(facts, name)[1:]
+    nodes = f"{size} nodes" if size[0].isdigit() else size
+    return f"under random codons `<{name}>` finishes {chance} of the time, with an expected size of {nodes}"
+
+
+def describe(facts: Facts, name: str) -> str:
+    if name not in facts.depths:
+        return f"`<{name}>` never ends"
+    return f"minimum depth {facts.depths[name]}; {odds(facts, name)}"
+
+
+def language(facts: Facts) -> str:
+    start, shape = facts.grammar.start, facts.shape
+    used = reachable(shape.edges, [start])
+    guarded = used & facts.guarded or any(
+        isinstance(code, ir.Require)
+        for each in facts.productions
+        if each.symbol in used
+        for code in ir.code(each.alternative)
+    )
+    if not facts.rules:
+        return "the language is " + (
+            "infinite" if any(t.kind == "auxiliary" for t in facts.grammar.trees) else "finite"
+        )
+    if start in unbounded(shape):
+        return "the language is infinite" + ", unless its guards bound it" * bool(guarded)
+    return "the language is finite" + ", if its counts are bounded" * bool(used & shape.open_ended)
+
+
+def table(facts: Facts) -> str:
+    rows = [("symbol", "min depth", "finishes", "expected size")]
+    rows += [(f"<{rule.name}>", *_figures(facts, rule.name)) for rule in facts.grammar.rules]
+    width = max(len(row[0]) for row in rows)
+    lines = [f"{name:{width}}  {depth:>9}  {chance:>8}  {size:>13}" for name, depth, chance, size in rows]
+    lines += ["the figures leave out guards that read attributes or params"] * bool(facts.guarded)
+    return "\n".join([*lines[: len(lines) * bool(facts.rules)], language(facts)])
+
+
+def _figures(facts: Facts, name: str) -> tuple[str, str, str]:
+    if name not in facts.depths:
+        return "-", "0.0%", "-"
+    size = facts.sizes.size[name]
+    shown = "infinity" if not math.isfinite(size) else f"{size:,.1f}" if size < 1e9 else f"{size:.1e}"
+    return str(facts.depths[name]), f"{facts.sizes.chance[name]:.1%}", shown

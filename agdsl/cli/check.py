@@ -1,0 +1,158 @@
+"""`agdsl check`"""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+import click
+
+from agdsl import ir, syntax
+from agdsl.checks import check_source, render, stats, warnings  # noqa: F401  (importing a check registers it)
+from agdsl.checks.registry import CHECKS, Facts
+from agdsl.cli.options import dialect_option, params_option, start_option
+from agdsl.errors import BlockError, Diagnostic, GrammarError, UsageError
+from agdsl.grammar import Survey, loads
+
+
+@click.command("check")
+@click.argument("paths", metavar="PATH...", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option("--format", "form", type=click.Choice(["text", "json", "github"]), default="text")
+@click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
+@click.option("--stats", "with_stats", is_flag=True, help="Add each symbol's depth, odds and size.")
+@click.option(
+    "--sample", type=click.IntRange(1), metavar="N", help="Also derive N times. This runs the Python."
+)
+@click.option("--seed", type=int, default=0, help="The seed for --sample.")
+@click.option("--explain", metavar="CODE", help="Say what a code means, and check nothing.")
+@params_option
+@dialect_option
+@start_option
+def command(
+    paths: tuple[Path, ...],
+    form: str,
+    strict: bool,
+    with_stats: bool,
+    sample: int | None,
+    seed: int,
+    explain: str | None,
+    params: dict[str, Any],
+    dialect: str | None,
+    start: str | None,
+) -> None:
+    """Find the faults in grammar files, or in all those under a folder, without running their Python."""
+    if explain is not None:
+        return click.echo(_explanation(explain))
+    if not (files := list(dict.fromkeys(_files(paths)))):
+        raise click.UsageError("give a grammar file, or a folder with .agr, .bnf or .pybnf files")
+    everything: list[Diagnostic] = []
+    for file in files:
+        chosen = None if file.suffix.lower() == ".agr" and file not in paths else dialect
+        source, figures = "", ""
+        try:
+            source = syntax.read_file(file)
+            facts, found = check_source(source, str(file), chosen, params, start)
+        except GrammarError as error:
+            found = error.diagnostics
+        except UsageError as error:
+            raise click.UsageError(str(error)) from error
+        if not any(each.severity == "error" for each in found):
+            if with_stats and form == "text":
+                figures = f"{file}\n{stats.table(facts)}\n\n"
+            elif with_stats:
+                found += _stats(facts)
+            if sample:
+                found += _sampled(facts, sample, seed, params, chosen, start)
+        everything += found
+        if form == "text":
+            click.echo("".join(f"{render.as_text(each, source)}\n\n" for each in found) + figures, nl=False)
+    counts = Counter[str](each.severity for each in everything)
+    if form == "text":
+        tally = ", ".join(_count(counts[name], name) for name in ("error", "warning", "note") if counts[name])
+        click.echo(f"{_count(len(files), 'file')} checked: {tally or 'nothing found'}")
+    elif form == "json":
+        click.echo(render.as_json(everything))
+    else:
+        click.echo("".join(f"{render.as_github(each)}\n" for each in everything), nl=False)
+    if counts["error"] or (strict and counts["warning"]):
+        sys.exit(1)
+
+
+def _explanation(code: str) -> str:
+    if not (check := CHECKS.get(code.lower())):
+        raise click.UsageError(f"there is no code '{code}'; the codes are {', '.join(sorted(CHECKS))}")
+    return f"{check.severity}[{check.code}]\n\n{check.explanation}"
+
+
+def _files(paths: tuple[Path, ...]) -> Iterator[Path]:
+    for path in paths:
+        if not path.is_dir():
+            yield path
+        for file in sorted(path.rglob("*")) if path.is_dir() else ():
+            hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
+            if file.suffix.lower() in syntax.SUFFIXES and not hidden and file.is_file():
+                yield file
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _finding(facts: Facts, code: str, span: ir.Span, message: str, help: str = "") -> Diagnostic:
+    return Diagnostic(code, CHECKS[code].severity, message, span, facts.grammar.path, help)
+
+
+def _stats(facts: Facts) -> Iterator[Diagnostic]:
+    yield _finding(facts, "stats", ir.Span(), stats.language(facts))
+    for rule in facts.grammar.rules:
+        yield _finding(facts, "stats", rule.span, stats.describe(facts, rule.name))
+
+
+def _sampled(
+    facts: Facts, n: int, seed: int, params: dict[str, Any], dialect: str | None, start: str | None
+) -> list[Diagnostic]:
+    source, path = facts.grammar.source, facts.grammar.path
+    params = {name: value for name, value in params.items() if name in facts.grammar.declared("param")}
+    try:
+        with redirect_stdout(sys.stderr):  # what a block prints must not spoil the JSON
+            survey = loads(source, params, start=start, dialect=dialect, path=path).survey(n, seed)
+    except GrammarError as error:
+        return error.diagnostics
+    except BlockError as error:
+        return list(_raised(facts, [error], n))
+    return [*_raised(facts, survey.errors, n), *_surveyed(facts, survey, n)]
+
+
+def _raised(facts: Facts, errors: list[BlockError], n: int) -> Iterator[Diagnostic]:
+    alike = defaultdict(list)
+    for error in errors:
+        alike[error.line, type(error.__cause__)].append(error)
+    for (line, kind), group in alike.items():
+        error = min(group, key=lambda each: len(each.genome or ()))
+        text = facts.source.line(line := max(1, min(line, len(facts.source.line_starts))))
+        span = ir.Span(line, len(text) - len(text.lstrip()) + 1, line, len(text) + 1)
+        message, help = f"{kind.__name__}: {error.__cause__}", ""
+        if error.genome is not None:
+            message += f" (in {len(group):,} of {n:,} derivations; genome {error.genome})"
+            help = " ".join(map(str, ["to see it again: agdsl map", facts.grammar.path, *error.genome]))
+        yield _finding(facts, "block-error", span, message, help)
+
+
+def _surveyed(facts: Facts, survey: Survey, n: int) -> Iterator[Diagnostic]:
+    invalid, start = survey.invalid.total(), facts.rules.get(facts.grammar.start, ir.Located())
+    reasons = "; ".join(f"{count:,} times: {reason}" for reason, count in survey.invalid.most_common(3))
+    message = f"{invalid:,} of {_count(n, 'sampled derivation')} invalid ({invalid / n:.1%})"
+    yield _finding(
+        facts, "no-valid-sample" if invalid == n else "invalid-share", start.span, message, reasons
+    )
+    for span, count in survey.vetoes.most_common():
+        yield _finding(
+            facts, "veto-count", span, f"vetoed {_count(count, 'time')} in {_count(n, 'derivation')}"
+        )
+    spans = dict.fromkeys(each.span for each in survey.untaken)
+    for span in spans if invalid + len(survey.errors) < n else ():
+        yield _finding(
+            facts, "never-taken", span, f"this alternative was never taken in {_count(n, 'derivation')}"
+        )

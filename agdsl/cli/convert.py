@@ -1,0 +1,29 @@
+"""`agdsl convert`"""
+
+from typing import Any
+
+import click
+
+from agdsl import syntax
+from agdsl.checks import check_source
+from agdsl.cli.options import dialect_option, params_option
+from agdsl.errors import GrammarError
+from agdsl.syntax.convert import convert
+
+
+@click.command("convert")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False))
+@dialect_option
+@params_option
+def command(file: str, dialect: str | None, params: dict[str, Any]) -> None:
+    """Print a PonyGE2 or GRAPE file as a .agr file that maps every genome alike."""
+    dialect = dialect or ("agr" if file.lower().endswith(".agr") else "ponyge2")
+    if dialect == "agr":
+        raise click.UsageError(f"{file} is already in the .agr notation")
+    source = syntax.read_file(file)
+    if errors := [
+        each for each in check_source(source, file, dialect, params)[1] if each.severity == "error"
+    ]:
+        raise GrammarError(errors)
+    # As bytes, since a .agr file is UTF-8 whatever the terminal's encoding is.
+    click.echo(convert(source, file, dialect, params).encode(), nl=False)

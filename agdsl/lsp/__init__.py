@@ -1,0 +1,1 @@
+"""The language server. `navigation` knows grammars, and `server` knows the protocol."""

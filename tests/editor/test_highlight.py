@@ -1,0 +1,38 @@
+import json
+from pathlib import Path
+
+from pygments.token import Comment, Error, Keyword, Name, Number, String
+
+import agdsl
+from agdsl.highlight import AgrLexer
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_notation_and_python_are_both_coloured():
+    source = 'param p = None\n<a> ::= x=<b> "{" when (p is 1) { require <x>.v if p else "}" }  # <c>\n'
+    kinds = {text: kind for kind, text in AgrLexer().get_tokens(source)}
+    expected = {"param": Keyword, "None": Keyword, "<a>": Name.Function, "<b>": Name.Class, "<x>": Name.Class}
+    expected |= {
+        "v": Name.Attribute,
+        "require": Keyword,
+        "else": Keyword,
+        "1": Number,
+        "# <c>": Comment,
+        '"': String,
+    }
+    assert [text for text, kind in expected.items() if kinds[text] not in kind] == []
+
+
+def test_shipped_grammars_have_no_error_tokens():
+    for path in agdsl.example_path("physics.agr").parent.glob("*.agr"):
+        assert Error not in {kind for kind, _ in AgrLexer().get_tokens(path.read_text("utf-8"))}
+
+
+def test_the_extension_names_files_that_exist():
+    folder = ROOT / "tools/vscode"
+    manifest = json.loads((folder / "package.json").read_text())
+    (grammar,), (language,) = manifest["contributes"]["grammars"], manifest["contributes"]["languages"]
+    assert json.loads((folder / grammar["path"]).read_text("utf-8"))["scopeName"] == grammar["scopeName"]
+    assert (folder / manifest["main"]).exists()
+    assert (folder / language["configuration"]).exists()
