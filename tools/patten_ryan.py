@@ -160,9 +160,8 @@ def main():
             pool.shutdown(cancel_futures=True)
 
     seconds = sum(each.seconds for cell in results.values() for each in cell)
-    print(
-        f"{runs} runs of {generations} generations, at most {algorithm.max_codons} codons; {seconds:.0f} s of CPU.\n"
-    )
+    print(f"{runs} runs of {generations} generations, with at most {algorithm.max_codons} codons.")
+    print(f"They took {seconds:.0f} s of CPU.\n")
     print_table(
         ["problem", "grammar", "mean train", "paper", "mean test", "paper", "best train / test", "paper"],
         fitness_rows(results),

@@ -9,7 +9,8 @@ import click
 from agdsl.cli.columns import range_option
 
 
-@click.command("simplify", context_settings={"ignore_unknown_options": True})  # a formula may start with -
+# A formula may start with a minus, and have an h in it.
+@click.command("simplify", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("formula")
 @range_option("A variable's range. With ranges, poles, domain faults and idle variables are reported.")
 @click.option("--equals", metavar="FORMULA", help="Also say whether this formula is the same function.")

@@ -21,7 +21,8 @@ _MOST_CONSTANTS = 40  # each costs several evaluations, and nobody reads a longe
 _TRIAL_ROWS = 2000
 _SHARE_OF_ERROR = 5e-3  # how far the predictions may move, against their distance from the data
 _CLEARLY = 0.999  # shortening constants moves an error by less
-_ROUNDING = 1e-14  # the same for an exact fit, against their size
+_NEGLIGIBLE = 1e-10  # against their size: an error this small comes from the data's own last digits
+_ROUNDING = 1e-14  # against their size, for an exact fit
 
 
 def tidy_front(found: Discovery, problem: Regression) -> Discovery:
@@ -75,9 +76,8 @@ def tidy(model: Model, problem: Regression, seconds: float = SECONDS) -> Model:
 def _agreement(original: Formula, problem: Regression, slack: float) -> Callable[[Formula], bool]:
     """A test of whether a formula predicts what the original does."""
     scored = _values(original, problem)
-    tolerance = _SHARE_OF_ERROR * _distance(scored, problem.y, problem) + _ROUNDING * _distance(
-        scored, 0, problem
-    )
+    error, size = _distance(scored, problem.y, problem), _distance(scored, 0, problem)
+    tolerance = _SHARE_OF_ERROR * error + min(error, _NEGLIGIBLE * size) + _ROUNDING * size
     return lambda formula: (
         _distance(_values(formula, problem), scored, problem) <= slack * tolerance < math.inf
     )

@@ -1,0 +1,220 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import agdsl
+from agdsl.cli import main
+from agdsl.lib import Unit
+from agdsl.symbolic import equivalent
+
+QUICK = ("--evaluations", 600, "--seed", 1)
+SMALL = """
+param features = {"x": (0, 1)}
+<e> ::= <v> | <v> "*" <v> | <v> "/" <v> | <v> "*" <v> "+" <v> | "sqrt(" <v> ")"
+<v> ::= from features
+"""
+X = np.random.default_rng(0).uniform(1, 4, (40, 2))
+Y = 2.5 * X[:, 0] * X[:, 1] - 1
+NOISY = Y + np.random.default_rng(1).normal(0, 0.3, 40)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "small.agr").write_text(SMALL)
+    save("data.csv", "a,b,y", X, NOISY)
+    return tmp_path
+
+
+def save(name, header, *columns):
+    np.savetxt(name, np.column_stack(columns), delimiter=",", header=header, comments="")
+
+
+def cli(*arguments, status=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def run(*arguments, grammar="small.agr", data="data.csv"):
+    return json.loads(cli("run", grammar, "--data", data, *QUICK, "--json", *arguments).stdout)
+
+
+def by_python(text, **columns):
+    return eval(text, vars(np).copy(), columns)
+
+
+def test_the_planets_obey_keplers_law():
+    result = cli("run", "--data", agdsl.example_path("planets.csv"), "--evaluations", 3000, "--seed", 1)
+    formula = next(line for line in result.stdout.splitlines() if line.startswith("period = "))
+    pluto = by_python(formula.removeprefix("period = "), distance=39.48)
+    assert pluto == pytest.approx(247.9, rel=0.005)
+    assert "mean squared error" in result.stdout
+    assert "('planet') holds text, and is left out" in result.stderr
+
+
+@pytest.mark.parametrize(("metric", "measure"), [("mse", np.square), ("mae", np.abs)])
+def test_every_figure_is_that_of_the_printed_formula(metric, measure):
+    save("test.csv", "y,b,a", Y[:9], X[:9, 1], X[:9, 0])
+    record = run("--test", "test.csv", "--metric", metric)
+    assert record["text"] in [member["text"] for member in record["front"]]
+    for member in (record, *record["front"]):
+        values = np.broadcast_to(by_python(member["text"], a=X[:, 0], b=X[:, 1]), 40)
+        assert member["fitness"] == pytest.approx(measure(values - NOISY).mean(), rel=1e-12)
+        assert member["r2"] == pytest.approx(1 - np.mean((values - NOISY) ** 2) / NOISY.var())
+        assert member["test"]["fitness"] == pytest.approx(measure(values[:9] - Y[:9]).mean())
+    sizes, errors = ([member[key] for member in record["front"]] for key in ("size", "fitness"))
+    assert (sizes, errors) == (sorted(set(sizes)), sorted(set(errors), reverse=True))
+
+
+def test_held_out_rows_are_kept_from_the_search_but_bound_the_range():
+    record = run("--holdout", 0.25, "--range", "A=0.5..2")
+    assert (record["rows"], record["test_rows"]) == (30, 10)
+    total = np.sum((by_python(record["text"], a=X[:, 0], b=X[:, 1]) - NOISY) ** 2)
+    assert 30 * record["fitness"] + 10 * record["test"]["fitness"] == pytest.approx(total)
+    assert record["variables"]["a"]["range"] == [0.5, X[:, 0].max()]
+
+
+def test_awkward_names_work_from_the_search_to_the_prediction():
+    save("odd.csv", "2020,lambda,exit() (kg)", Y, X)
+    options = ("--data", "odd.csv", "--target", "2020", "--save", "odd.json")
+    assert "where lambda_ is the column 'lambda'" in cli("run", "small.agr", *QUICK, *options).stdout
+    assert np.loadtxt(cli("predict", "odd.json", "odd.csv").stdout.split()) == pytest.approx(Y)
+
+
+def test_a_ponyge2_grammar(folder):
+    (folder / "g.bnf").write_text(
+        "<e> ::= <e>*<e> | pdiv(<e>,<e>) | np.sin(<e>) | x[:, <i>] | x[:, <i>]\n"
+        "<i> ::= GE_RANGE:dataset_n_vars\n"
+    )
+    save("exact.csv", "a,b,y", X, Y)
+    assert equivalent(run(grammar="g.bnf", data="exact.csv")["text"], "2.5*a*b - 1")
+
+
+def test_the_physics_grammar_finds_bernoullis_law():
+    units = "pressure=Pa,density=kg/m^3,speed=m/s,energy=J/kg"
+    record = run("--units", units, grammar="physics", data=agdsl.example_path("bernoulli.csv"))
+    assert equivalent(record["text"], "pressure/density + speed**2/2")
+
+
+def test_every_law_of_the_physics_grammar_keeps_its_promises():
+    params = {
+        "features": {"a": (1, 2), "b": (0.5, 3), "c": (-1, 1)},
+        "units": {"a": Unit("m"), "b": Unit("km"), "c": Unit("m^2")},
+        "target_unit": Unit("m^2"),
+    }
+    rng = np.random.default_rng(0)
+    a, b, c = (rng.uniform(*ends, 50) for ends in params["features"].values())
+    for law in agdsl.load(agdsl.example_path("physics"), params).samples(100, seed=0):
+        values = by_python(law.text, a=a, b=b, c=c)
+        assert np.isfinite(values).all()
+        assert by_python(law.text, a=4 * a, b=4 * b, c=16 * c) == pytest.approx(16 * values)  # another ruler
+        f, *_, g = (child.text for child in law.tree.children)
+        assert by_python(f, a=a, b=b) + by_python(g, c=c) == pytest.approx(values)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--target", "z"], "there is no column 'z'; the columns are 'a', 'b', 'y'"),
+        (["--units", "a=m"], "has none for 'b', 'y'"),
+        (["--units", "a=Kg"], "did you mean kg"),
+        (["--units", "a=m,b=s,y=m"], "has no `param units`"),
+        (["--range", "a=3..1"], "write NAME=LOW..HIGH"),
+        (["--range", "q=1..3"], "there is no column 'q'"),
+        (["--holdout", "0.99"], "leaves 0 of 40 rows"),
+        (["--holdout", "0.5", "--test", "data.csv"], "not both"),
+        (["--save", "data.csv"], "would be overwritten"),
+        (["--save", "absent/r.json"], "there is no folder absent"),
+        (["--plot", "fit.doc"], "ends in .png"),
+    ],
+)
+def test_mistakes_are_named_before_the_search(arguments, message):
+    result = CliRunner().invoke(main, ["run", "small.agr", "--data", "data.csv", *arguments])
+    assert (result.exit_code > 0, result.stdout) == (True, "")
+    assert message in result.stderr
+
+
+def test_ctrl_c_prints_the_best_so_far(monkeypatch):
+    score, scored = agdsl.Regression.score, []
+
+    def interrupting(problem, batch):
+        if len(scored) < 2000 <= len(scored) + len(batch):
+            scored.extend(batch)
+            raise KeyboardInterrupt
+        scored.extend(batch)
+        return score(problem, batch)
+
+    monkeypatch.setattr(agdsl.Regression, "score", interrupting)
+    output = cli("run", "--data", "data.csv", "--seed", 1, status=130).stdout
+    assert "\ny = " in "\n" + output
+    assert "was interrupted" in output
+
+
+def test_a_plot_shows_names_as_text(folder):
+    save("cost.csv", r"a,b,$\cost$", X, NOISY)
+    run("--plot", "fit.png", "--holdout", 0.2, data="cost.csv")
+    assert (folder / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_plot_without_matplotlib(monkeypatch):
+    monkeypatch.delitem(sys.modules, "agdsl.regression.plot", raising=False)
+    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
+    assert "agdsl[plot]" in cli("run", "--data", "data.csv", "--plot", "fit.png", status=1).stderr
+
+
+# Format 1 must open in every later version.
+SAVED = {
+    "format": 1,
+    "text": "2*mass_kg + sqrt(v)",
+    "size": 6,
+    "fitness": 0.0,
+    "metric": "mse",
+    "target": "y",
+    "columns": ["y", "mass (kg)", "v", "idle"],
+    "variables": {
+        "mass_kg": {"column": "mass (kg)", "range": [0, 5]},
+        "v": {"column": "v", "range": [0, 9]},
+        "idle": {"column": "idle", "range": [0, 1]},
+    },
+    "front": [{"text": "7.5", "size": 1, "fitness": 3.0}],
+}
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["v;mass (kg)\n4;1,5\n9;2\n", "1.5 4 0\n2 9 0\n", "8,1.5,4,0\n8,2,9,0\n", "y,Mass (kg),v\n,1.5,4\n,2,9"],
+)
+def test_predict(folder, table):
+    (folder / "r.json").write_text(json.dumps(SAVED))
+    (folder / "new.csv").write_text(table)
+    assert cli("predict", "r.json", "new.csv").stdout == "5.0\n7.0\n"
+    assert cli("predict", "r.json", "--data", "new.csv", "--size", 1).stdout == "7.5\n7.5\n"
+
+
+def test_predict_reads_the_output_of_json_and_warns_outside_the_range(folder):
+    record = run()
+    (folder / "r.json").write_text(json.dumps(record))
+    save("new.csv", "b,a", [2], [50])
+    result = cli("predict", "r.json", "new.csv")
+    assert float(result.stdout) == pytest.approx(by_python(record["text"], a=50, b=2))
+    assert "'a' is outside the searched range" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("saved", "message"),
+    [
+        ("{", "is not JSON"),
+        ("[]", "is not a result"),
+        ('{"text": "x", "fitness": 1}', "is not a result"),
+        (json.dumps(SAVED | {"format": 2}), "needs a later agdsl"),
+        (json.dumps(SAVED | {"text": "exit()"}), "in the formula"),
+        (json.dumps(SAVED), "there is no column 'mass (kg)'"),
+    ],
+)
+def test_predict_refuses(folder, saved, message):
+    (folder / "r.json").write_text(saved)
+    assert message in cli("predict", "r.json", "data.csv", status=1).stderr
