@@ -1,7 +1,5 @@
 """Every feature at a usual size and at ten times that. A case takes a size, and gives the work to time."""
 
-import os
-import time
 import traceback
 from collections import deque
 from functools import partial
@@ -48,7 +46,7 @@ def rules_file(rules):
 
 def loading(rules):
     path = rules_file(rules)
-    return lambda: agdsl.load(path).map([2, 0])
+    return lambda: agdsl.load(path).sample(seed=1)
 
 
 def checking(rules):
@@ -83,6 +81,7 @@ def vetoing(state, items):
 
 def sampling(source, count):
     grammar = agdsl.loads(source)
+    grammar.sample(seed=1)
     return lambda: deque(grammar.samples(count, seed=1), 0)
 
 
@@ -137,12 +136,13 @@ def run_command(rows):
 
 
 def first_run(rows):
-    return partial(run_command(rows), NUMBA_CACHE_DIR=mkdtemp(dir=os.curdir))
+    command = run_command(rows)
+    return lambda: command(NUMBA_CACHE_DIR=mkdtemp(dir=Path.cwd()))
 
 
 ALGORITHMS = ("GE", "GGGP", "TAG3P", "AntTAG")
 CASES = [
-    ("load", "rules", 100, loading),
+    ("load, and sample once", "rules", 100, loading),
     ("check", "rules", 100, checking),
     ("map a recursive list", "items", 2_000, recursive_list),
     ("map a repetition", "items", 2_000, repeated_list),
@@ -177,7 +177,9 @@ def run(quick):
 
 
 def timed(case, size):
-    work, times, end = case(size), [], time.perf_counter() + 0.3
-    while time.perf_counter() < end:
+    """Work of under two seconds is done again, since a first use pays for imports and for compiling."""
+    work = case(size)
+    times = [seconds(work)]
+    while times[0] < 2 and sum(times[1:]) < 0.2:
         times.append(seconds(work))
     return min(times)

@@ -37,6 +37,7 @@ def evolve(bnf, fitness, generations, seed):
         max_generations=generations,
         genotype_length=100,
         init_pop_unique_phenotypes=False,
+        mutation_int_replacement_probability=0.05,  # At the default, some runs stall at once.
         gen_to_phe_cache_size=POPULATION * generations,
         phe_to_fit_cache_size=POPULATION * generations,
     ).run()

@@ -1,4 +1,7 @@
-"""finchge, set up as in its regression template, with no experiment log and a cache that forgets nothing."""
+"""finchge, with no experiment log and a cache that forgets nothing.
+
+Under its template's initialisation and rates, a population collapses to a few hundred formulas.
+"""
 
 from finchge.core import GrammaticalEvolution
 from finchge.fitness import FitnessEvaluator
@@ -36,9 +39,9 @@ def evolve(bnf, fitness, generations, seed):
         "population_size": POPULATION,
         "codon_size": 127,
         "genome_length": 100,
-        "init_type": "random_genome",
-        "mutation_probability": 0.01,
-        "crossover_probability": 0.5,
+        "init_type": "rvd",
+        "mutation_probability": 0.05,
+        "crossover_probability": 0.9,
         "elite_size": 3,
     }
     evaluator = FitnessEvaluator(Loss(fitness), GenotypeMapper(grammar=grammar, max_wraps=0))
