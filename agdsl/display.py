@@ -1,26 +1,91 @@
-"""Derivation trees as indented text."""
+"""Derivations as indented text, as HTML for notebooks, and as Graphviz source. Nothing here recurses."""
 
-from collections.abc import Iterator
+import reprlib
+from collections.abc import Iterator, Mapping
+from html import escape
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
-from agdsl.engine.tree import Node
+if TYPE_CHECKING:
+    from agdsl.engine.derivation import Derivation
+    from agdsl.engine.tree import Node
 
 # Past this depth a line gives its depth as a number, so that the output grows only with the tree.
 MAX_INDENT = 40
+# A notebook shows this much, so that a large derivation does not swamp it.
+MAX_ROWS, MAX_TEXT = 1000, 10_000
+_MAX_LABEL = 200  # Graphviz refuses very long strings.
+
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 80
 
 
-def outline(node: Node) -> str:
+def outline(node: "Node") -> str:
     """One line for each node and each piece of text, indented by depth."""
-    lines = []
-    for part, depth in _parts(node):
-        margin = "  " * min(depth, MAX_INDENT) + (f"[{depth}] " if depth > MAX_INDENT else "")
-        lines.append(margin + (repr(part) if isinstance(part, str) else f"<{part.symbol}>"))
-    return "\n".join(lines)
+    return "\n".join(_margin(depth) + _label(part) for part, depth, _ in _parts(node))
 
 
-def _parts(root: Node) -> Iterator[tuple[Node | str, int]]:
-    pending: list[tuple[Node | str, int]] = [(root, 0)]
+def dot(node: "Node") -> str:
+    lines = ["digraph derivation {", "  ordering=out"]
+    for number, (part, _, parent) in enumerate(_parts(node)):
+        # Graphviz reads entities and backslash codes even in a plain label.
+        label = escape(_cut(_label(part), _MAX_LABEL).replace("\\", "\\\\"), quote=False).replace('"', '\\"')
+        lines.append(f'  n{number} [label="{label}", shape={"box" if isinstance(part, str) else "plain"}]')
+        if number:
+            lines.append(f"  n{parent} -> n{number}")
+    return "\n".join([*lines, "}\n"])
+
+
+def tree_html(node: "Node") -> str:
+    parts, rows = _parts(node), []
+    for part, depth, _ in islice(parts, MAX_ROWS):
+        row = escape(_cut(_label(part), _MAX_LABEL))
+        if not isinstance(part, str):
+            row = f'<b>{row}</b> <span style="opacity: 0.6">{_attributes(part.attrs, "  ")}</span>'
+        rows.append(_margin(depth) + row)
+    if more := sum(1 for _ in parts):
+        rows.append(f"and {more} more rows")
+    return _pre("\n".join(rows))
+
+
+def derivation_html(derivation: "Derivation") -> str:
+    if (tree := derivation.tree) is None:
+        return _pre(f"<i>not valid:</i> {escape(derivation.reason or '')}")
+    attributes = _attributes(derivation.attrs, "\n")
+    return (
+        _pre(f"<b>{escape(_cut(tree.text, MAX_TEXT))}</b>")
+        + (attributes and _pre(attributes))
+        + f"<details><summary>tree</summary>{tree_html(tree)}</details>"
+    )
+
+
+def _parts(root: "Node") -> Iterator[tuple["Node | str", int, int]]:
+    """Each node and piece of text in order, with its depth and the number of its parent."""
+    pending: list[tuple[Node | str, int, int]] = [(root, 0, 0)]
+    number = 0
     while pending:
-        part, depth = pending.pop()
-        yield part, depth
-        if isinstance(part, Node):
-            pending += [(child, depth + 1) for child in reversed(part.parts)]
+        yield (entry := pending.pop())
+        part, depth, _ = entry
+        if not isinstance(part, str):
+            pending += [(child, depth + 1, number) for child in reversed(part.parts)]
+        number += 1
+
+
+def _label(part: "Node | str") -> str:
+    return repr(part) if isinstance(part, str) else f"<{part.symbol}>"
+
+
+def _margin(depth: int) -> str:
+    return "  " * min(depth, MAX_INDENT) + (f"[{depth}] " if depth > MAX_INDENT else "")
+
+
+def _attributes(attrs: Mapping[str, Any], separator: str) -> str:
+    return escape(separator.join(f"{name} = {_brief.repr(value)}" for name, value in attrs.items()))
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
+
+
+def _pre(html: str) -> str:
+    return f'<pre style="text-align: left">{html}</pre>'

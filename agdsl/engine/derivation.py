@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from operator import length_hint
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 
+from agdsl import display
 from agdsl.engine import tree
 from agdsl.engine.reading import Reading
 from agdsl.engine.runtime import VETOED
@@ -121,6 +122,9 @@ class Derivation:
     def __reduce__(self) -> tuple[Any, ...]:
         # Attributes may be of classes from `python { }`, which do not pickle, so they are derived again.
         return self._engine.restore, (self.genome, self.used, self.reason)
+
+    def _repr_html_(self) -> str:
+        return display.derivation_html(self)
 
     def __repr__(self) -> str:
         return f"Derivation({self.text!r})" if self.valid else f"Derivation(invalid: {self.reason})"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from agdsl import display
 from agdsl.engine.runtime import UNSET
 
 # Where a node's text lies: its offset, in the enclosing text or, if that was rewritten, in the one given.
@@ -41,6 +42,13 @@ class Node:
         while pending:
             yield (node := pending.pop())
             pending += reversed(node.children)
+
+    def to_dot(self) -> str:
+        """The tree as Graphviz source."""
+        return display.dot(self)
+
+    def _repr_html_(self) -> str:
+        return display.tree_html(self)
 
     def __repr__(self) -> str:
         return f"<{self.symbol}> {self.text!r}"
