@@ -19,6 +19,7 @@ from agdsl.errors import BlockError, UsageError
 
 if TYPE_CHECKING:
     from agdsl.parsing import Parser
+    from agdsl.tag.grammar import Tag
 
 
 @define
@@ -36,7 +37,12 @@ class Grammar:
 
     def __init__(self, definition: ir.Grammar, params: Mapping[str, Any], seed: int) -> None:
         self.definition = definition
-        self.engine = Engine(definition, params, seed)
+        if definition.rules:
+            self.engine = Engine(definition, params, seed)
+        else:
+            from agdsl.tag.pure import PureEngine
+
+            self.engine = PureEngine(definition, params, seed)
         self.map = self.engine.map  # Bound here since one more call would show, on short genomes.
 
     @property
@@ -64,8 +70,15 @@ class Grammar:
 
         return Parser(self.engine)
 
+    @cached_property
+    def tag(self) -> "Tag":
+        """The grammar as elementary trees: those that it declares, or else ones derived from its rules."""
+        from agdsl.tag.grammar import Tag
+
+        return Tag(self.definition, self.engine)
+
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_parser"}
+        return {name: value for name, value in vars(self).items() if name not in ("_parser", "tag")}
 
     def survey(self, n: int, seed: int | None = None) -> Survey:
         found, taken = Survey(), set()

@@ -1,0 +1,128 @@
+"""Builds derivations move by move, with odds for each hole: the grammar's own, or those that ants have laid."""
+
+from bisect import bisect_right
+from itertools import accumulate
+from random import Random
+
+from agdsl.engine.choosers import Codons, Sampler
+from agdsl.engine.derivation import Derivation
+from agdsl.engine.runtime import END, OUT_OF_CODONS
+from agdsl.engine.sampling import sample
+from agdsl.engine.sites import Choice, Site
+from agdsl.engine.trace import Step
+from agdsl.engine.values import size_of
+from agdsl.tag.moves import Hole, Move, Moves, Pattern
+
+# The chance of growing on, along the trunk and off it. Chains with few branches are what suits adjunction.
+TRUNK, BRANCH = 0.85, 0.1
+ROOM = 60  # codons, after which a walk takes the quickest way to finish
+
+Odds = list[float]  # cumulative, over a hole's moves
+
+
+class Walker:
+    def __init__(self, moves: Moves, rng: Random) -> None:
+        self.moves, self.engine, self.rng = moves, moves.engine, rng
+        shared = {(hole.site, hole.trunk): hole for hole in moves.holes}
+        priors = {key: _prior(hole) for key, hole in shared.items()}
+        self.priors = [priors[hole.site, hole.trunk] for hole in moves.holes]
+        self.quickest = {site: _quickest(each) for site, each in moves.at.items()}
+        self.adjoining = {
+            site: list(accumulate(move.share * bool(move.foot) for move in each))
+            for site, each in moves.at.items()
+            if any(move.foot for move in each)
+        }
+        self.room = ROOM + 2 * int(min(self.engine.skeleton.start.size, self.engine.max_steps))
+
+    def walk(self, odds: list[Odds]) -> Derivation:
+        """A whole derivation. Raises SampleError if the guards allow none."""
+        if self.moves.plain and (made := self.mapped(self.codons([self.moves.root], odds), odds)).valid:
+            return made
+        return sample(self.engine, self.rng, first=lambda: _Guided(self, odds, []))[0]
+
+    def mapped(self, genome: list[int], odds: list[Odds]) -> Derivation:
+        """Map a genome, and walk on from its end if guards have made it too short."""
+        engine = self.engine
+        made = engine.read([*genome, END]) if len(genome) < engine.safe_length else engine.map(genome)
+        return engine.steer(_Guided(self, odds, genome))[0] if made.reason == OUT_OF_CODONS else made
+
+    def codons(self, pending: list[int | Hole], odds: list[Odds]) -> list[int]:
+        """Fill these pieces, last first, without the engine: as if every guard allowed everything."""
+        genome: list[int] = []
+        random, room = self.rng.random, self.room
+        while pending:
+            piece = pending.pop()
+            if type(piece) is int:
+                genome.append(piece)
+                continue
+            assert type(piece) is Hole
+            if moves := piece.moves:
+                hurry = len(genome) + len(pending) > room and piece.site.cycle
+                bounds = self.quickest[piece.site] if hurry else odds[piece.number]
+                pending += moves[bisect_right(bounds, random() * bounds[-1])].pieces
+            elif piece.site.reads:
+                genome.append(self.rng.randrange(_size(piece.site)))
+        return genome
+
+
+def _size(site: Site) -> int:
+    options = getattr(site, "options", None)
+    return (options is not None and size_of(options)) or 2**50
+
+
+def _prior(hole: Hole) -> Odds:
+    growing = sum(move.share for move in hole.moves if move.grows)
+    ending = sum(move.share for move in hole.moves if not move.grows)
+    chance = TRUNK if hole.trunk else BRANCH
+    return list(
+        accumulate(
+            move.share * (chance / growing if move.grows else (1 - chance) / ending) for move in hole.moves
+        )
+    )
+
+
+def _quickest(moves: list[Move]) -> Odds:
+    least = min((move.size for move in moves), default=0)
+    return list(accumulate(move.share * (move.size == least) for move in moves))
+
+
+class _Guided:
+    """Reads any codons that it is given, and then decides as it goes, among the moves that guards allow."""
+
+    def __init__(self, walker: Walker, odds: list[Odds], genome: list[int]) -> None:
+        self._walker, self._odds = walker, odds
+        self._codons, self._given = Codons(genome), len(genome)
+        self._others = Sampler(walker.rng, walker.engine.max_steps)
+
+    def choose(self, step: Step) -> int:
+        if self._codons.used < self._given:
+            return self._codons.choose(step)
+        moves, site, above = self._walker.moves, step.site, step.parent.plan
+        expected = above.children.get(step.place) if above else None if step.index else moves.root
+        if type(expected) is Pattern:
+            if not step.failures and (type(site) is not Choice or step.options[expected.choice]):
+                step.plan = expected
+                return expected.choice
+            expected = None
+        hole = expected or moves.anywhere.get(site)
+        if not (hole and hole.moves and (move := self._move(step, hole))):
+            step.plan = None
+            return self._others.choose(step)
+        step.plan = move.pattern
+        return move.pattern.choice
+
+    def _move(self, step: Step, hole: Hole) -> Move | None:
+        walker, site = self._walker, step.site
+        if step.index > 2 * walker.room + self._given and site.cycle:
+            bounds = walker.quickest[site]
+        else:
+            # What the odds favour has been vetoed, so later attempts spread more widely.
+            bounds = (walker.priors if step.failures else self._odds)[hole.number]
+        if type(site) is Choice and site.weights is None:
+            shares = (high - low for low, high in zip([0.0, *bounds], bounds, strict=False))
+            weights = (
+                step.options[move.pattern.choice] / (site.options[move.pattern.choice].weight or 1)
+                for move in hole.moves
+            )
+            bounds = list(accumulate(share * weight for share, weight in zip(shares, weights, strict=True)))
+        return hole.moves[bisect_right(bounds, walker.rng.random() * bounds[-1])] if bounds[-1] else None

@@ -1,0 +1,1 @@
+"""Tree-adjunct grammars: elementary trees, adjunction, and trees derived from rules."""

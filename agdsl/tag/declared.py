@@ -1,0 +1,78 @@
+"""Turns a declared tree into the choices that it makes among the rules."""
+
+from collections.abc import Iterator
+
+from agdsl import ir
+from agdsl.analysis.trees import Address, Step, matches
+from agdsl.engine.sites import Choice, Count, Option, Site, Skeleton
+from agdsl.tag.elementary import ElementaryTree, Part, Path
+
+
+def declared(tree: ir.Tree, rules: dict[str, ir.Rule], skeleton: Skeleton) -> ElementaryTree:
+    paths: dict[Address, Path] = {}
+    return ElementaryTree(tree, _Reader(rules, skeleton, paths, tree.root, ()).read(()), paths)
+
+
+class _Reader:
+    """Reads one node, and notes the paths of all the nodes at and below it."""
+
+    def __init__(
+        self,
+        rules: dict[str, ir.Rule],
+        skeleton: Skeleton,
+        paths: dict[Address, Path],
+        node: ir.TreeNode,
+        address: Address,
+    ) -> None:
+        self.rules, self.skeleton, self.paths = rules, skeleton, paths
+        self.node, self.address = node, address
+        self.steps: Iterator[Step] = iter(())
+
+    def read(self, path: Path) -> Part | None:
+        self.paths[self.address] = path
+        if self.node.children is None:
+            return None
+        rule, site = self.rules[self.node.symbol], self.skeleton.rules[self.node.symbol]
+        first, *others = matches(self.node, rule)
+        self.steps, option = iter(first.steps), site.options[first.alternative]
+        numbers = (each.alternative for each in others)
+        alike = tuple(at for at in numbers if rule.alternatives[at].elements == option.alternative.elements)
+        return Part(site, first.alternative, self._sequence(option, path), fixed=True, alike=alike)
+
+    def _sequence(self, option: Option, path: Path) -> dict[int, Part]:
+        found = {
+            place: self._element(element, option.parts.get(place), (*path, place))
+            for place, element in enumerate(option.alternative.elements)
+        }
+        return {place: part for place, part in found.items() if part}
+
+    def _element(self, element: ir.Element, site: Site | None, path: Path) -> Part | None:
+        how = None if isinstance(element, ir.Text) else next(self.steps).how
+        match element, site, how:
+            case ir.Symbol(), _, int(at):
+                child = (self.node.children or ())[at]
+                assert isinstance(child, ir.TreeNode)
+                return _Reader(self.rules, self.skeleton, self.paths, child, (*self.address, at)).read(path)
+            case ir.Group(), Choice() as group, int(choice):
+                return Part(group, choice, self._sequence(group.options[choice], path), fixed=True)
+            case ir.Repeat(item), Count() as counted, int(count):
+                items = {at: self._element(item, counted.item, (*path, at)) for at in range(count)}
+                spelt = {at: part for at, part in items.items() if part}
+                return Part(counted, 0, spelt, fixed=True, text=str(count))
+            case ir.Repeat(item), Choice() as first, int(count):
+                return self._open_ended(item, first, count, path)
+            case _, Site() as value, str(text):
+                return Part(value, 0, fixed=True, text=text)
+        return None
+
+    def _open_ended(self, item: ir.Element, site: Choice, count: int, path: Path) -> Part:
+        """`X*` is a chain of sites, each of which chooses whether there is one more."""
+        parts = site.options[-1].parts
+        first = last = Part(site, 0, fixed=True)
+        for _ in range(count):
+            last.choice = 1 if last.site is parts[1] else 0
+            if part := self._element(item, parts.get(0), (*path, 0)):
+                last.children[0] = part
+            last.children[1] = Part(parts[1], 0, fixed=True)
+            last, path = last.children[1], (*path, 1)
+        return first

@@ -1,0 +1,159 @@
+"""`Grammar.tag`: a grammar seen as trees."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from random import Random
+from typing import Any
+
+from agdsl import ir
+from agdsl.analysis.trees import Address, nodes
+from agdsl.engine.choosers import Sampler
+from agdsl.engine.derivation import Derivation
+from agdsl.engine.machine import Engine
+from agdsl.engine.trace import Chooser
+from agdsl.errors import UsageError
+from agdsl.tag.declared import declared
+from agdsl.tag.derivations import START, Outline, Rewrite, adjoining, rewrites
+from agdsl.tag.derived import derived
+from agdsl.tag.elementary import ElementaryTree, Part, Position, find
+from agdsl.tag.finishing import Finisher
+from agdsl.tag.moves import Moves
+
+Link = tuple[str, Address]  # a tree, and where it adjoins in the one before
+
+
+class Tag:
+    """`initial` and `auxiliary` hold the elementary trees by name: the file's, or else ones derived from its rules."""
+
+    def __init__(self, definition: ir.Grammar, engine: Engine) -> None:
+        self._definition, self._engine = definition, engine
+        if not definition.trees:
+            trees = derived(engine.skeleton)
+        elif definition.rules:
+            rules = {rule.name: rule for rule in definition.rules}
+            trees = [declared(tree, rules, engine.skeleton) for tree in definition.trees]
+        else:
+            trees = list(map(ElementaryTree, definition.trees))
+        self.initial = {tree.name: tree for tree in trees if tree.foot is None}
+        self.auxiliary = {tree.name: tree for tree in trees if tree.foot is not None}
+        self.trees = self.initial | self.auxiliary
+
+    @cached_property
+    def table(self) -> dict[str, list[Link]]:
+        """The adjunct table: for each tree, every tree that may adjoin into it, with the address."""
+        by_symbol: dict[str, list[str]] = {}
+        for name, tree in self.auxiliary.items():
+            by_symbol.setdefault(tree.symbol, []).append(name)
+        return {
+            name: [
+                (other, at) for at, symbol in tree.addresses.items() for other in by_symbol.get(symbol, ())
+            ]
+            for name, tree in self.trees.items()
+        }
+
+    @cached_property
+    def starts(self) -> list[str]:
+        """The initial trees whose root is the start symbol."""
+        start = self._definition.start
+        if not (names := [name for name, tree in self.initial.items() if tree.symbol == start]):
+            raise UsageError(f"{self._definition.path} has no initial tree for the start symbol <{start}>")
+        return names
+
+    def derive(self, chain: Iterable[str | tuple[str, Sequence[int]]], seed: int | None = None) -> Derivation:
+        """Start from an initial tree, and adjoin each further tree into the one before it.
+
+        A tree adjoins at the root, unless it is given as (name, address). `seed` fills the slots.
+        """
+        links = [_link(each) for each in ([chain] if isinstance(chain, str) else chain)]
+        self._check(links)
+        return self.follow(links, Sampler(Random(seed), self._engine.max_steps))
+
+    def _check(self, links: list[Link]) -> None:
+        if unknown := [name for name, _ in links if name not in self.trees]:
+            known = ", ".join(list(self.trees)[:20]) + ", ..." * (len(self.trees) > 20)
+            raise UsageError(f"there is no tree named {unknown[0]!r}; the trees are {known}")
+        if not links or links[0][0] not in self.starts or links[0][1]:
+            raise UsageError(
+                f"a derivation starts with an initial tree, such as {self.starts[0]!r}, and no address"
+            )
+        for (before, _), (name, address) in zip(links, links[1:], strict=False):
+            node = dict(nodes(self.trees[before].definition.root)).get(address)
+            if name in self.initial:
+                why = "it is an initial tree"
+            elif node is None:
+                why = f"{before} has no node there"
+            elif node.symbol != (symbol := self.trees[name].symbol):
+                why = f"its root is <{symbol}>, and that node is <{node.symbol}>"
+            elif not node.adjoinable:
+                why = "that node is marked `!`"
+            else:
+                continue
+            raise UsageError(f"{name} cannot adjoin into {before} at {address}: {why}")
+
+    def follow(self, links: Sequence[Link], slots: Chooser) -> Derivation:
+        """As `derive`, for a chain that is known to keep to the adjunct table."""
+        if not self._definition.rules:
+            return self._engine.steer(Finisher(self._pure_derivation(links), slots))[0]
+        top: dict[int, Part] = {}
+        position: Position = top, 0
+        before = None
+        for name, address in links:
+            position = find(position, before.paths[address]) if before else position
+            (before := self.trees[name]).attach(position)
+        return self._engine.steer(Finisher(top.get(0), slots))[0]
+
+    def _pure_derivation(self, links: Sequence[Link]) -> Part:
+        """The choices of a chain in the grammar of derivations, which is the engine's own."""
+        sites, inner, inner_at = self._engine.skeleton.rules, None, None
+        for name, address in reversed(links):
+            tree = self.trees[name]
+            rule = START if tree.foot is None else adjoining(tree.symbol)
+            choice = [each.tree for each in self._rewrites[rule]].index(tree)
+            parts = list(sites[rule].options[choice].parts.items())
+            pairs = zip(reversed(self._rewrites[rule][choice].addresses), reversed(parts), strict=False)
+            below = {
+                place: inner if inner and at == inner_at else Part(site, 0) for at, (place, site) in pairs
+            }
+            inner, inner_at = Part(sites[rule], choice, below), address
+        assert inner
+        return Part(self._engine.skeleton.start, 0, {0: inner})
+
+    @cached_property
+    def _rewrites(self) -> dict[str, list[Rewrite]]:
+        return rewrites(self.trees.values(), self.initial[self.starts[0]].symbol)
+
+    @cached_property
+    def outline(self) -> Outline | None:
+        """What a search walks in place of the rules, where declared trees allow less than those do."""
+        return (
+            Outline(self._rewrites, self._engine)
+            if self._definition.trees and self._definition.rules
+            else None
+        )
+
+    @cached_property
+    def moves(self) -> Moves:
+        if not self._definition.trees:
+            return Moves(self._engine, self.auxiliary.values())
+        labels: dict[tuple[str | None, int], tuple[str, list[Address]]] = {}
+        engine = self.outline.engine if self.outline else self._engine
+        for rule, ways in self._rewrites.items():
+            for choice, (tree, addresses) in enumerate(ways):
+                others = len(engine.skeleton.rules[rule].options[choice].parts) - len(addresses)
+                slots = self.outline.places(tree) if self.outline and tree else [()] * others
+                labels[rule, choice] = tree.name if tree else "stop", slots + addresses
+        return Moves(engine, labels=labels | (self.outline.labels() if self.outline else {}))
+
+    def __str__(self) -> str:
+        return "\n".join(map(repr, self.trees.values()))
+
+
+def _link(given: Any) -> Link:
+    match given:
+        case str(name):
+            return name, ()
+        case (str(name), (*address,)) if all(isinstance(at, int) for at in address):
+            return name, tuple(address)
+    raise UsageError(
+        f"a tree is given as a name or as (name, address), such as ('beta', (2,)), not {given!r}"
+    )
