@@ -80,7 +80,8 @@ def _python(text: str, start: int, end: int, marks: list[tuple[int, str]]) -> To
     done = 0
     for at, kind, value in PythonLexer().get_tokens_unprocessed("".join(masked)):
         while done < at + len(value):
-            if mark := added.get(done):
+            if done in added:
+                mark = added[done]
                 symbol, _, attr = mark.rpartition(".")
                 pieces = [(Name.Class, symbol), (Operator, "."), (Name.Attribute, attr)]
                 pieces = pieces if symbol else [(Keyword if mark == "require" else Operator, mark)]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from attrs import define
 
 from agdsl import ir
+from agdsl.analysis.conditions import always_run, selects
 from agdsl.analysis.graph import reachable, reverse
 from agdsl.analysis.plain import symbols
 from agdsl.analysis.references import SELF
@@ -38,6 +39,10 @@ class Step(NamedTuple):
 class Cell:
     empty_if: tuple[Hashable, ...] | None  # all these facts hold; None once it is certainly set
     linked: bool = False
+
+    def also_needs(self, facts: tuple[Hashable, ...] | None) -> None:
+        """Something else has had its chance to set it, and fails to only if these facts hold."""
+        self.empty_if = None if self.empty_if is None or facts is None else self.empty_if + facts
 
 
 class Flow:
@@ -110,7 +115,7 @@ class _Run:
         self.cells: dict[int, dict[str, Cell]] = defaultdict(dict)
         self.derived = 0
         guards = (self.alternative.when, self.alternative.weight)
-        self.selective = any(guard and guard.literal != 1 and _selects(guard.tree) for guard in guards)
+        self.selective = any(guard and selects(guard.tree) for guard in guards)
 
     def cell(self, place: int, attr: str) -> Cell:
         if attr not in self.cells[place]:
@@ -140,7 +145,7 @@ class _Run:
         for name in copied_up:
             own, child = self.cell(SELF, name), self.cell(0, name)
             flow.edges[child].append(own)
-            own.empty_if = None if None in (own.empty_if, child.empty_if) else own.empty_if + child.empty_if  # type: ignore[operator]
+            own.also_needs(child.empty_if)
         self.follow([site for site in self.sites if site.phase in ("after", "text")])
         for name, entry in entries.items():
             port, cell = Port("out", self.symbol, name), self.cell(SELF, name)
@@ -156,10 +161,10 @@ class _Run:
         for at, site in enumerate(sites):
             self.derive(site.derived)
             if site.code not in certain:
-                certain[site.code] = set(_always_run(site.code))
+                certain[site.code] = set(always_run(site.code))
             if _is_tracked(site):
                 self.use(site, sites[at - 1], site.ref in certain[site.code])
-            if isinstance(site.code, ir.Require) and len(site.meanings) == 1 and _selects(site.code.test):
+            if isinstance(site.code, ir.Require) and len(site.meanings) == 1 and selects(site.code.test):
                 # What passes this test may be just what has the other attributes.
                 for name, cell in self.cells[site.meanings[0]].items():
                     cell.empty_if = cell.empty_if if name == site.ref.attr else None
@@ -178,16 +183,15 @@ class _Run:
             self.set(cell)
         elif site.access != "share":
             self.flow.observed.append(cell)
-        sure = always and site.access == "read"
-        self.flow.uses.append(
-            (
-                site,
-                cell,
-                self.trusted(cell) if sure and site.phase != "guard" else cell.empty_if if sure else None,
-            )
-        )
-        if sure and site.phase != "guard":
-            cell.empty_if = None  # or the read has raised
+        empty_if = None
+        if always and site.access == "read" and site.phase == "guard":
+            empty_if = cell.empty_if
+        elif always and site.access == "read":
+            empty_if, cell.empty_if = (
+                self.trusted(cell),
+                None,
+            )  # from here on it is set, or the read has raised
+        self.flow.uses.append((site, cell, empty_if))
 
     def trusted(self, cell: Cell) -> tuple[Hashable, ...] | None:
         """A selective guard may pass only where the node was given the attribute."""
@@ -205,11 +209,11 @@ class _Run:
                     flow.observed.append(cell)
             for child in children:
                 for name in sorted(flow.own_names[child] - flow.opaque):
-                    conditions = self.trusted(held[name]) if name in held else ()
-                    # In a group, one symbol may set the cell for the next.
-                    if conditions is not None and not (
-                        name in held and held[name].linked and len(children) > 1
-                    ):
+                    given = held.get(name, Cell(()))
+                    relayed = (
+                        given.linked and len(children) > 1
+                    )  # one symbol of a group may set it for the next
+                    if (conditions := self.trusted(given)) is not None and not relayed:
                         port = Port("in", child, name)
                         flow.clauses.append((port, conditions, Step(element, port)))
             for name, cell in held.items():
@@ -217,7 +221,7 @@ class _Run:
         self.derived = max(self.derived, count)
 
     def hand_over(self, element: ir.Element, children: list[str], name: str, cell: Cell) -> None:
-        flow, fact = self.flow, object()
+        flow, fact = self.flow, object()  # that the element can leave the cell empty
         for child in children:
             flow.edges[cell].append(Port("in", child, name))
             flow.edges[Port("out", child, name)].append(cell)
@@ -233,7 +237,7 @@ class _Run:
                 flow.written.append(cell)
             elif not cell.linked:
                 flow.clauses.append((fact, (), Step(speaker, Port("out", "", name))))
-        cell.empty_if = None if cell.empty_if is None else (*cell.empty_if, fact)
+        cell.also_needs((fact,))
 
 
 def _is_tracked(site: Site) -> bool:
@@ -250,33 +254,3 @@ def _speakers(element: ir.Element) -> Iterator[ir.Located]:
             yield from _speakers(inside[0]) if len(inside) == 1 else [alternative]
     else:
         yield element
-
-
-def _selects(test: ast.expr) -> bool:
-    """Whether a condition may tell kinds of node apart, as a bound on a number does not."""
-    match test:
-        case ast.Compare(ops=operators):
-            return not all(isinstance(each, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for each in operators)
-        case ast.BoolOp(values=parts):
-            return any(map(_selects, parts))
-        case ast.Constant(value):
-            return not value
-    return True
-
-
-def _always_run(node: ast.AST) -> Iterator[ast.AST]:
-    """The parts of a statement that run whenever it does."""
-    yield node
-    match node:
-        case ast.If(test=first) | ast.IfExp(test=first) | ast.While(test=first) | ast.Match(subject=first):
-            parts: list[ast.AST] = [first]
-        case ast.For(iter=first) | ast.BoolOp(values=[first, *_]):
-            parts = [first]
-        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
-            parts = [node.generators[0].iter]
-        case ast.Try() | ast.TryStar() | ast.With() | ast.FunctionDef() | ast.Lambda():
-            parts = []
-        case _:
-            parts = list(ast.iter_child_nodes(node))
-    for part in parts:
-        yield from _always_run(part)

@@ -1,6 +1,6 @@
 """Elementary trees, and how their bracketed nodes match the alternatives of the rules."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -35,6 +35,15 @@ def nodes(node: ir.TreeNode, address: Address = ()) -> Iterator[tuple[Address, i
     for at, child in enumerate(node.children or ()):
         if isinstance(child, ir.TreeNode):
             yield from nodes(child, (*address, at))
+
+
+def openings(trees: Iterable[ir.Tree]) -> dict[str, list[str]]:
+    """For each symbol, where the trees that adjoin at it allow more. "" stands for the initial trees."""
+    found: dict[str, list[str]] = {"": []}
+    for tree in trees:
+        open_symbols = found.setdefault(tree.root.symbol if tree.kind == "auxiliary" else "", [])
+        open_symbols += (node.symbol for _, node in nodes(tree.root) if node.adjoinable)
+    return found
 
 
 def matches(node: ir.TreeNode, rule: ir.Rule) -> list[Match]:

@@ -60,13 +60,17 @@ class Facts:
 
     @cached_property
     def lost(self) -> set[str]:
-        """The words and `<symbols>` of statements with syntax errors. Checks assume the best of these."""
+        """The words and `<symbols>` of statements with syntax errors. Checks assume the best of these.
+
+        A symbol that may head a rule there is also listed as `<symbol> ::=`.
+        """
         grammar, lines, found = self.grammar, self.grammar.source.split("\n"), set()
         statements = (*grammar.rules, *grammar.declarations, *grammar.python, *grammar.trees)
         starts = sorted({1, *(each.span.line for each in statements), len(lines) + 1})
         for after in {min(bisect_right(starts, fault.line), len(starts) - 1) for fault in self.faults}:
             text = "\n".join(lines[starts[after - 1] - 1 : starts[after] - 1])
             found |= {*re.findall(SYMBOL, text), *re.findall(r"\w+", text)}
+            found |= {f"{head} ::=" for head in re.findall(rf"(?m)^[ \t]*({SYMBOL})", text)}
         return found
 
     @cached_property

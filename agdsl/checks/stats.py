@@ -5,13 +5,15 @@ import math
 from agdsl import ir
 from agdsl.analysis.graph import reachable
 from agdsl.analysis.size import unbounded
+from agdsl.analysis.trees import openings
 from agdsl.checks.registry import Facts
 
 
 def odds(facts: Facts, name: str) -> str:
     chance, size = _figures(facts, name)[1:]
     nodes = f"{size} nodes" if size[0].isdigit() else size
-    return f"under random codons `<{name}>` finishes {chance} of the time, with an expected size of {nodes}"
+    finishes = f"under random codons `<{name}>` finishes {chance} of the time"
+    return f"{finishes}, with an expected size of {nodes}" + " when it does" * (chance != "100.0%")
 
 
 def describe(facts: Facts, name: str) -> str:
@@ -21,30 +23,28 @@ def describe(facts: Facts, name: str) -> str:
 
 
 def language(facts: Facts) -> str:
+    if not facts.rules:
+        edges = openings(facts.grammar.trees)
+        endless = any(each in reachable(edges, edges.get(each, ())) for each in reachable(edges, [""]))
+        return f"the language is {'infinite' if endless else 'finite'}"
     start, shape = facts.grammar.start, facts.shape
     used = reachable(shape.edges, [start])
-    guarded = used & facts.guarded or any(
-        isinstance(code, ir.Require)
-        for each in facts.productions
-        if each.symbol in used
-        for code in ir.code(each.alternative)
-    )
-    if not facts.rules:
-        return "the language is " + (
-            "infinite" if any(t.kind == "auxiliary" for t in facts.grammar.trees) else "finite"
-        )
+    vetoes = any(isinstance(node, ir.Require) for code in facts.code for node in code.nodes)
+    guarded = vetoes or used & facts.guarded
     if start in unbounded(shape):
         return "the language is infinite" + ", unless its guards bound it" * bool(guarded)
     return "the language is finite" + ", if its counts are bounded" * bool(used & shape.open_ended)
 
 
 def table(facts: Facts) -> str:
+    if not facts.rules:
+        return language(facts)
     rows = [("symbol", "min depth", "finishes", "expected size")]
     rows += [(f"<{rule.name}>", *_figures(facts, rule.name)) for rule in facts.grammar.rules]
     width = max(len(row[0]) for row in rows)
     lines = [f"{name:{width}}  {depth:>9}  {chance:>8}  {size:>13}" for name, depth, chance, size in rows]
     lines += ["the figures leave out guards that read attributes or params"] * bool(facts.guarded)
-    return "\n".join([*lines[: len(lines) * bool(facts.rules)], language(facts)])
+    return "\n".join([*lines, language(facts)])
 
 
 def _figures(facts: Facts, name: str) -> tuple[str, str, str]:

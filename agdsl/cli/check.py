@@ -141,7 +141,7 @@ def _raised(facts: Facts, errors: list[BlockError], n: int) -> Iterator[Diagnost
 
 
 def _surveyed(facts: Facts, survey: Survey, n: int) -> Iterator[Diagnostic]:
-    invalid, start = survey.invalid.total(), facts.rules.get(facts.grammar.start, ir.Located())
+    invalid, start = survey.invalid.total(), facts.rules.get(facts.grammar.start) or facts.grammar.trees[0]
     reasons = "; ".join(f"{count:,} times: {reason}" for reason, count in survey.invalid.most_common(3))
     message = f"{invalid:,} of {_count(n, 'sampled derivation')} invalid ({invalid / n:.1%})"
     yield _finding(

@@ -57,10 +57,10 @@ def read(
             text.report(Fault("encoding", f"{bad[0]!a} is not text", *bad.span(), "save the file as UTF-8"))
         else:
             found.extend(_statements(text, dialect))
-    rules, declarations, python, trees = (
-        tuple(each for each in found if type(each) is kind)
-        for kind in (ir.Rule, ir.Declaration, ir.Block, ir.Tree)
-    )
+    rules = tuple(each for each in found if isinstance(each, ir.Rule))
+    declarations = tuple(each for each in found if isinstance(each, ir.Declaration))
+    python = tuple(each for each in found if isinstance(each, ir.Block))
+    trees = tuple(each for each in found if isinstance(each, ir.Tree))
     if start is None:
         roots = (tree.root.symbol for tree in trees if tree.kind == "initial")
         start = rules[0].name if rules else next(roots, "")

@@ -74,7 +74,8 @@ def _tidy(rule: ir.Rule, by_option: bool, unit: bool) -> ir.Rule:
 
 def _range_ends(alternatives: tuple[ir.Alternative, ...]) -> tuple[str, str] | None:
     """Where the alternatives count up through numbers or letters."""
-    texts = [each.elements[0].value for each in alternatives if [ir.Text] == list(map(type, each.elements))]  # type: ignore[attr-defined]
+    lone = (each.elements[0] for each in alternatives if len(each.elements) == 1)
+    texts = [each.value for each in lone if isinstance(each, ir.Text)]
     if len(texts) < max(4, len(alternatives)):
         return None
     first = texts[0]

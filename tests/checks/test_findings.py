@@ -60,6 +60,7 @@ CORRECT = [
     "python {\n MEMO = {}\n def f(n):\n  MEMO[n] = n\n  return n\n}\n<s> ::= f'{f(1)}'",
     "python { import operator }\nparam xs = [1]\n<s> ::= '' { ys = list(xs); ys.append(operator.add(1, 2)) }",
     "param xs = [rng.random() for _ in range(3)]\n<s> ::= from xs { time = choose(xs); time.hex() }",
+    "<s> ::= <t>+ <t> | <t>*<u> | (<t> <u>)+ | <t> *\n<t> ::= 't'\n<u> ::= 'u'",
     "<s> ::= 'a' weight 2.0 | 0..1.5 | <s>?",
     "initial a ::= <s>['']\nauxiliary b ::= <s>!['a' <s>['b' <s>!* 'c'] 'd']",
 ]
@@ -88,9 +89,11 @@ def test_a_correct_grammar_gets_no_alarm(source):
         ("<s> ::= <t> after { <t>.v = 1 }\n<t> ::= f'{<t>.v}'", "late-write maybe-unset"),
         ("<s> ::= 'a' | r=<s> { <r>.v = 1 }", "never-read"),
         ("<s> ::= <n> { <n>.v <- <s>.v; <n>.w <- <s>.v }" + N, "idle-link"),
+        ("<s> ::= <s>*<t> | <t>\n<t> ::= 'x'", "unquoted-operator"),
+        ("<s> ::= 'sin' ( <s> ) | 'x'", "unquoted-operator"),
         ("<s> ::= <n> when <n>.v" + N, "unknown-ref"),
         ("<s> ::= 0..<n>.v <n>" + N, "unknown-ref"),
-        ("<s> ::= (<n>) { require <n>.v }" + N, "unknown-ref"),
+        ("<s> ::= (<n> | 'x') { require <n>.v }" + N, "unknown-ref"),
         ("<s> ::= 'a'..9", "bad-range"),
         ("<s> ::= 'a'~3..2", "bad-count"),
         ("param p = <s>.v\n<s> ::= ''", "misplaced-code"),
@@ -133,6 +136,10 @@ def test_a_syntax_error_hides_no_other_finding_and_causes_none():
     assert codes(source) == ["undefined-symbol", "never-set", "unquoted-text", "unreachable-rule"]
 
 
+def test_a_python_error_hides_no_undefined_symbol_beside_it():
+    assert codes("<s> ::= <missing> { 1 + }") == ["undefined-symbol", "python-syntax"]
+
+
 def test_a_comment_silences_one_code_on_one_line():
     source = """<s> ::= "a" | "a" | f"{x}"  # agdsl: ignore[undefined-name]
                 # agdsl: ignore[unreachable-rule]
@@ -148,6 +155,6 @@ def test_checking_runs_nothing(tmp_path):
     assert not mark.exists()
 
 
-def test_thousands_of_rules_in_one_cycle():
-    rules = (f"<r{n}> ::= <r{(n + 1) % 3000}> | 'x' {{ <r{n}>.v = 1 }}" for n in range(3000))
+def test_a_cycle_longer_than_the_recursion_limit():
+    rules = (f"<r{n}> ::= <r{(n + 1) % 1500}> | 'x' {{ <r{n}>.v = 1 }}" for n in range(1500))
     assert codes("synthesized v\n" + "\n".join(rules)) == []

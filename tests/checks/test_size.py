@@ -52,6 +52,8 @@ def test_minimum_depths_count_named_rules():
     [
         ("<a> ::= 'x'~0..9 | <a>", "finite"),
         ("<a> ::= ''*", "finite"),
+        ("initial a ::= <s>['a']\nauxiliary b ::= <s>!['b' <s>!*]", "finite"),
+        ("initial a ::= <s>['a']\nauxiliary b ::= <s>['b' <s>!*]", "infinite"),
         ("<a> ::= 'x' | <a> <a> weight 0", "finite"),
         ("<a> ::= 'x' | <a> <a>", "infinite"),
         ("<a> ::= ''* sep ','", "infinite"),

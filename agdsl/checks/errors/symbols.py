@@ -40,7 +40,7 @@ def undefined_symbol(facts: Facts) -> Iterator[Finding]:
     for element in facts.elements:
         if isinstance(element, ir.Symbol) and element.name not in facts.rules:
             symbol = f"<{element.name}>"
-            if facts.faults and symbol in facts.lost:
+            if facts.faults and f"{symbol} ::=" in facts.lost:
                 continue
             help = facts.suggest(element.name, facts.rules, "<{}>")
             help = help or f'write a rule `{symbol} ::= ...`, or `"{symbol}"` if it is text'

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from agdsl import ir
 from agdsl.analysis.graph import components, reachable
 from agdsl.analysis.plain import Key
-from agdsl.analysis.trees import nodes
+from agdsl.analysis.trees import openings
 from agdsl.checks.registry import Facts, Finding, check
 from agdsl.checks.stats import odds
 
@@ -106,6 +106,44 @@ def repeated_alternative(facts: Facts) -> Iterator[Finding]:
 
 
 @check("warning")
+def unquoted_operator(facts: Facts) -> Iterator[Finding]:
+    """`+`, `*` or parentheses are laid out as arithmetic, but without quotes they repeat and group.
+
+    Bad:
+        <sum> ::= <n> + <n>
+        <n> ::= 0..9
+    Good:
+        <sum> ::= <n> "+" <n>
+        <n> ::= 0..9
+    """
+    for symbol, outer, _ in facts.productions:
+        groups = (each for each in ir.walk(outer.elements) if isinstance(each, ir.Group))
+        for elements in (
+            each.elements for each in (outer, *(a for group in groups for a in group.alternatives))
+        ):
+            for element, following in zip(elements, (*elements[1:], None), strict=True):
+                match element:
+                    case ir.Repeat(_, "+" | "*" as sign, separator="") if following and _is_infix(
+                        symbol, element, following
+                    ):
+                        help = f'write `"{sign}"` for the character; to repeat, put a space after it alone'
+                        yield Finding(
+                            element, f"this `{sign}` repeats what is before it, and is not text", help
+                        )
+                    case ir.Group([only], label=None) if all(isinstance(e, ir.Symbol) for e in only.elements):
+                        help = 'write `"("` and `")"` for the characters, or remove them'
+                        yield Finding(element, "these parentheses only group, and are not text", help)
+
+
+def _is_infix(symbol: str, repeat: ir.Repeat, following: ir.Element) -> bool:
+    item, whole, after = repeat.item.span, repeat.span, following.span
+    if item.end_line != after.line:
+        return False
+    gaps = whole.end_column - 1 > item.end_column, after.column > whole.end_column
+    return all(gaps) or (not any(gaps) and repeat.item in (following, ir.Symbol(symbol)))
+
+
+@check("warning")
 def empty_from(facts: Facts) -> Iterator[Finding]:
     """`from` is given a sequence that is written out and empty, so its alternative is always vetoed.
 
@@ -134,11 +172,7 @@ def unusable_tree(facts: Facts) -> Iterator[Finding]:
         initial leaf ::= <s>["a"]
         auxiliary more ::= <s>[ "a" <s>* ]
     """
-    offers: dict[str | None, list[str | None]] = {}
-    for tree in facts.grammar.trees:
-        host = tree.root.symbol if tree.kind == "auxiliary" else None
-        offers.setdefault(host, []).extend(node.symbol for _, node in nodes(tree.root) if node.adjoinable)
-    sites = reachable(offers, [None])
+    sites = reachable(openings(facts.grammar.trees), [""])
     for tree in facts.grammar.trees if not facts.faults else ():
         if tree.kind == "auxiliary" and tree.root.symbol not in sites:
             help = f"give an initial tree a node `<{tree.root.symbol}>` with no `!`"
