@@ -197,7 +197,6 @@ def _measure(rules: list[Site]) -> list[Site]:
 def _shrink(site: Site) -> bool:
     """Lower the site's least depth and size to what its children allow, and say whether they changed."""
     before = site.depth, site.size
-    site.depth, site.size = 0, 1
     if isinstance(site, Choice):
         for option in site.options:
             parts = option.parts.values()
@@ -208,6 +207,8 @@ def _shrink(site: Site) -> bool:
         site.size = min((option.size for option in possible), default=math.inf)
     elif isinstance(site, Count) and site.item and site.options and site.options[0]:
         site.depth, site.size = site.item.depth, 1 + site.options[0] * site.item.size
+    else:
+        site.depth, site.size = 0, 1
     return (site.depth, site.size) != before
 
 
