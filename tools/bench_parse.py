@@ -59,7 +59,9 @@ def main() -> None:
         grammar = agdsl.loads(LIMIT + source) if source else agdsl.load(agdsl.example_path("calculator"))
         grammar.parse(text(1000))
         times = [min(seconds(grammar, text(size)) for _ in range(2)) for size in sizes]
-        print(f"| {name} |", *(f"{each:.3f} |" for each in times), f"×{times[-1] / times[-2]:.1f} |", flush=True)
+        print(
+            f"| {name} |", *(f"{each:.3f} |" for each in times), f"×{times[-1] / times[-2]:.1f} |", flush=True
+        )
 
 
 if __name__ == "__main__":

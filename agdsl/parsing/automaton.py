@@ -37,7 +37,7 @@ class Automaton:
             if len(items.closure) == 1 and finished and finished[0] in right_recursive:
                 state.tail = finished[0]
         self.start = states[analysis.lr0_start_states["start"]]
-        self.phrase = productions.start
+        self.phrase, self.productions = productions.start, productions.all
         self.tokens = {token for state in states.values() for token in state.shifts}
         self.follow: dict[Phrase, set[Token]] = analysis.FOLLOW
 

@@ -10,7 +10,7 @@ Decision = tuple[int, "int | Search"]
 
 
 class Search:
-    """The readings of one stretch of text by one rule. `single` is for a rule whose readings all look alike."""
+    """The readings of one stretch of text by one rule. `single` where all its readings look alike."""
 
     __slots__ = ("decisions", "done", "single", "survivors")
 

@@ -5,7 +5,7 @@ time on right recursion. Here a chain of right-recursive reductions is crossed i
 """
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agdsl.errors import ParseError
 from agdsl.parsing.automaton import Automaton, State
@@ -16,6 +16,7 @@ from agdsl.parsing.terminals import Scanner, Token
 WORK, WORK_PER_CHARACTER = 5_000_000, 200
 _SHOWN = 12  # expected tokens in a message
 
+_Tops = dict[State, "_Stack"]
 _Reduction = tuple[Production, int, "_Stack"]  # with this many symbols still to pop from this stack
 
 
@@ -36,13 +37,33 @@ class _Stack:
         self.jumps: dict[Phrase, tuple[_Stack, Phrase]] | None = None
 
 
+class _Findings:
+    """Sets of numbers by slot, start and end: a phrase's productions, or where a production's symbol ends.
+
+    They are held as plain ints, since an object for each would keep the garbage collector busy on long texts.
+    """
+
+    def __init__(self, size: int) -> None:
+        self._base = size + 1
+        self._first: dict[int, int] = {}
+        self._others: dict[int, set[int]] = {}
+
+    def add(self, slot: int, start: int, end: int, number: int) -> None:
+        key = (slot * self._base + start) * self._base + end
+        if self._first.setdefault(key, number) != number:
+            self._others.setdefault(key, set()).add(number)
+
+    def get(self, slot: int, start: int, end: int) -> list[int]:
+        key = (slot * self._base + start) * self._base + end
+        return sorted([self._first[key], *self._others.get(key, ())])
+
+
 class Forest:
     """Raises ParseError where there is no reading."""
 
     def __init__(self, automaton: Automaton, scanner: Scanner) -> None:
         self._automaton, self.scanner, size = automaton, scanner, len(scanner.text)
-        # By end, then by (phrase, start) its productions, and by (production, symbol, start) that symbol's ends.
-        self._found: dict[int, dict[tuple[Any, ...], list[Any]]] = defaultdict(lambda: defaultdict(list))
+        self._found = _Findings(size)
         self._jumped: dict[tuple[Phrase, int, int], list[tuple[_Stack, Phrase]]] = defaultdict(list)
         self._starting: dict[str, list[Token]] = {}
         self._allowance = WORK + WORK_PER_CHARACTER * size
@@ -50,18 +71,15 @@ class Forest:
         ahead = {0: {automaton.start: _Stack(automaton.start, 0)}}
         while ahead:
             tops = ahead.pop(at := min(ahead))
-            skipped = scanner.skip(at)
-            ends = self._tokens(at, skipped)
-            self._reduce(tops, at, None if skipped == size else ends)
-            if skipped == size and any(state.accepts for state in tops):
+            starts = scanner.starts(at)
+            coming = self._tokens(starts)
+            self._reduce(tops, at, None if starts[-1] == size else {token for token, _, _ in coming})
+            if starts[-1] == size and any(state.accepts for state in tops):
                 self.roots.insert(0, Stretch(automaton.phrase, 0, at))
-            for stack in tops.values():
-                for token in ends.keys() & stack.state.shifts.keys():
-                    for end in ends[token]:
-                        _top(ahead.setdefault(end, {}), stack.state.shifts[token], end).below[stack] = None
+            self._shift(tops, coming, ahead)
         if not self.roots:
             self._reduce(tops, at, None)
-            raise _unexpected(scanner.text, skipped, list(tops))
+            raise _unexpected(scanner.text, starts[-1], list(tops))
 
     def productions(self, stretch: Stretch) -> list[Production]:
         """Those that can give this text, in written order."""
@@ -70,33 +88,37 @@ class Forest:
             while link not in crossed and (path := _chain(*link)):
                 crossed.add(link)
                 link = self._record(*path, stretch.end)
-        found = self._found[stretch.end][stretch[:2]]
-        return found if len(found) == 1 else sorted(set(found), key=lambda production: production.order)
+        orders = self._found.get(stretch.phrase.slot, stretch.start, stretch.end)
+        return [self._automaton.productions[order] for order in orders]
 
     def ends(self, production: Production, number: int, start: int, end: int) -> list[int]:
-        """Where a production's symbol can end if the rest is to reach `end`.
-
-        A phrase is longest first. A token is shortest first, which keeps text that could be ignored.
-        """
+        """Where a production's symbol can end if the rest is to reach `end`, longest first."""
         if number == len(production.body) - 1:
             return [end]
-        found = self._found[end][production, number, start]
-        return found if len(found) == 1 else sorted(set(found), reverse=not production.body[number].is_term)
+        return self._found.get(production.slots[number], start, end)[::-1]
 
-    def _tokens(self, at: int, skipped: int) -> dict[Token, set[int]]:
-        """The tokens that come next, each with its ends."""
-        ends = {}
-        for character in set(self.scanner.text[at : skipped + 1]):
-            if character not in self._starting:
+    def _tokens(self, starts: list[int]) -> list[tuple[Token, int, int]]:
+        """The tokens that can come next, each with its start and end."""
+        text, found = self.scanner.text, []
+        for start in starts[: -1 if starts[-1] == len(text) else None]:
+            if (character := text[start]) not in self._starting:
                 self._starting[character] = [t for t in self._automaton.tokens if t.starts_with(character)]
             for token in self._starting[character]:
-                if found := self.scanner.matches(token, at, skipped):
-                    ends[token] = {end for end, _ in found}
-        return ends
+                found += [(token, start, end) for end, _ in token.matches(text, start)]
+        self._allowance -= len(starts)
+        return found
 
-    def _reduce(self, tops: dict[State, _Stack], at: int, coming: dict[Token, set[int]] | None) -> None:
+    def _shift(self, tops: _Tops, coming: list[tuple[Token, int, int]], ahead: dict[int, _Tops]) -> None:
+        last = len(self.scanner.text)
+        for token, start, end in coming:
+            for stack in tops.values():
+                if start <= last and (state := stack.state.shifts.get(token)):
+                    _top(ahead.setdefault(end, {}), state, end).below[stack] = None
+                    last = start if self.scanner.sparing else last
+
+    def _reduce(self, tops: _Tops, at: int, coming: set[Token] | None) -> None:
         """Add the stacks that reductions lead to: those that a coming token can follow, or else all."""
-        found, follow = self._found[at], self._automaton.follow
+        found, follow = self._found, self._automaton.follow
         pending: list[_Reduction] = []
         seen: set[_Reduction] = set()
         waiting: dict[_Stack, list[tuple[Production, int]]] = defaultdict(list)
@@ -108,7 +130,7 @@ class Forest:
 
         def pop(production: Production, left: int, stack: _Stack, below: _Stack) -> None:
             if left < len(production.body):
-                found[production, left - 1, below.at].append(stack.at)
+                found.add(production.slots[left - 1], below.at, at, stack.at)
             if (rest := (production, left - 1, below)) not in seen:
                 seen.add(rest)
                 pending.append(rest)
@@ -124,7 +146,7 @@ class Forest:
                 for below in stack.below:
                     pop(production, left, stack, below)
                 continue
-            found[(phrase := production.head), stack.at].append(production)
+            found.add((phrase := production.head).slot, stack.at, at, production.order)
             if stack.state.gotos[phrase].tail and stack.at < at:
                 link = stack, phrase
                 stack, phrase = _jump(stack, phrase)
@@ -142,14 +164,13 @@ class Forest:
 
     def _record(self, production: Production, starts: list[_Stack], end: int) -> tuple[_Stack, Phrase]:
         """Fill in one reduction that was jumped over."""
-        found = self._found[end]
         for number in range(len(starts) - 1):
-            found[production, number, starts[number].at].append(starts[number + 1].at)
-        found[production.head, starts[0].at].append(production)
+            self._found.add(production.slots[number], starts[number].at, end, starts[number + 1].at)
+        self._found.add(production.head.slot, starts[0].at, end, production.order)
         return starts[0], production.head
 
 
-def _top(tops: dict[State, _Stack], state: State, at: int) -> _Stack:
+def _top(tops: _Tops, state: State, at: int) -> _Stack:
     return tops.get(state) or tops.setdefault(state, _Stack(state, at))
 
 

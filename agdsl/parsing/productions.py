@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Sequence
+from itertools import count, islice
 
 from lark.grammar import NonTerminal, Rule
 
@@ -21,8 +22,9 @@ class Phrase(NonTerminal):
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 
-    def __init__(self) -> None:
+    def __init__(self, slot: int) -> None:
         super().__init__("phrase")
+        self.slot = slot
 
 
 class Production(Rule):
@@ -34,6 +36,7 @@ class Production(Rule):
         self.head, self.choice = head, choice
         self.places = [place for place, _ in body]
         self.body = [symbol for _, symbol in body]
+        self.slots: list[int] = []
         super().__init__(head, self.body, order)
 
 
@@ -43,6 +46,7 @@ class Productions:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.all: list[Production] = []
+        self._slots = count()  # Each phrase, and each symbol of a production, has a number of its own.
         self._literals: dict[str, Token] = {}
         self._rules: dict[Site, Phrase] = {}
         self._pending: list[Choice] = []
@@ -52,11 +56,15 @@ class Productions:
 
     def _add(self, head: Phrase, choice: int, *parts: Sequence[Phrase | Token]) -> None:
         body = [(place, symbol) for place, part in enumerate(parts) for symbol in part]
-        self.all.append(Production(head, body, choice, len(self.all)))
+        self.all.append(production := Production(head, body, choice, len(self.all)))
+        production.slots += islice(self._slots, len(body))
+
+    def _phrase(self) -> Phrase:
+        return Phrase(next(self._slots))
 
     def _rule(self, site: Choice) -> Phrase:
         if site not in self._rules:
-            self._rules[site] = Phrase()
+            self._rules[site] = self._phrase()
             self._pending.append(site)
         return self._rules[site]
 
@@ -72,7 +80,7 @@ class Productions:
             ]
             self._add(head, number, *parts)
         if not possible:
-            self._add(head, 0, [Words(())])
+            self._add(head, 0, [Words({})])
         return head
 
     def _element(self, element: ir.Element, site: Site | None, owner: ir.Alternative) -> list[Phrase | Token]:
@@ -84,10 +92,10 @@ class Productions:
             case ir.Symbol(), Choice() as rule:
                 return [self._rule(rule)]
             case ir.Group(), Choice() as group:
-                return [self._choice(Phrase(), group, owner)]
+                return [self._choice(self._phrase(), group, owner)]
             case _, Value(options=options) if options is not None:
                 token, empty = token_of(options)
-                self._add(head := Phrase(), 0, [token])
+                self._add(head := self._phrase(), 0, [token])
                 for index in empty:
                     self._add(head, index)
                 return [head]
@@ -100,10 +108,10 @@ class Productions:
         raise self._refusal(kind.format(shown), element.span.line)
 
     def _literal(self, text: str) -> list[Phrase | Token]:
-        return [self._literals.setdefault(text, Words([text]))] if text else []
+        return [self._literals.setdefault(text, Words({0: text}))] if text else []
 
     def _open_ended(self, repeat: ir.Repeat, item: list[Phrase | Token]) -> Phrase:
-        first, more = Phrase(), Phrase()
+        first, more = self._phrase(), self._phrase()
         self._add(more, 0)
         self._add(more, 1, self._literal(repeat.separator) + item, [more])
         if repeat.operator == "*":
@@ -112,14 +120,14 @@ class Productions:
         return first
 
     def _counted(self, repeat: ir.Repeat, counts: range, item: list[Phrase | Token]) -> Phrase:
-        """A chain of rules, whose choice is 1 where they read an item, at place 0, and the rest, at place 1."""
+        """A chain of rules. Choice 1 reads an item, at place 0, and the rest, at place 1."""
         most = counts[-1] if counts else 0
-        chain = [Phrase() for _ in range(min(max(most, 1), _COUNTED + 1))]
+        chain = [self._phrase() for _ in range(min(max(most, 1), _COUNTED + 1))]
         for done, head in enumerate(chain):
             if done in counts or done == _COUNTED:
                 self._add(head, 0)
             rest = chain[done + 1 : done + 2] or [head] * (most > len(chain))
-            read = self._literal(repeat.separator if done else "") + item if most else [Words(())]
+            read = self._literal(repeat.separator if done else "") + item if most else [Words({})]
             self._add(head, 1, read, rest)
         return chain[0]
 

@@ -6,8 +6,8 @@ own, whose survivors are found once. That keeps guards for precedence and the li
 """
 
 import math
+from contextlib import suppress
 from types import SimpleNamespace
-from typing import Any
 
 from agdsl.engine import modes
 from agdsl.engine.derivation import Derivation
@@ -22,7 +22,7 @@ from agdsl.parsing.productions import Phrase, Production
 from agdsl.parsing.terminals import Token
 
 # Nodes that may be derived in vain: this many, and this many more a character.
-WASTE, WASTE_PER_CHARACTER = 300_000, 20
+WASTE, WASTE_PER_CHARACTER = 1_000_000, 20
 
 
 class _Backtrack(Veto):
@@ -30,7 +30,7 @@ class _Backtrack(Veto):
 
 
 class _Exhausted(BaseException):
-    """Every reading has failed."""
+    """There is no other reading to try."""
 
 
 class _Note:
@@ -44,8 +44,16 @@ class _Note:
         self.children: dict[int, Stretch] = {}
 
 
-class Reader(Trace):
-    def __init__(self, engine: Engine, forest: Forest) -> None:
+def first_reading(engine: Engine, forest: Forest) -> list[int]:
+    """The codons of the first reading that passes. Raises ParseError where none does."""
+    with suppress(_Exhausted):  # Most texts pass at once, and are spared the cost of keeping searches.
+        return _Reader(engine, forest, searching=False).genome()
+    return _Reader(engine, forest, searching=True).genome()
+
+
+class _Reader(Trace):
+    def __init__(self, engine: Engine, forest: Forest, searching: bool) -> None:
+        self._searching = searching
         self._engine, self._forest, self._text = engine, forest, forest.scanner.text
         nodes = engine.max_steps + WASTE + WASTE_PER_CHARACTER * len(self._text)
         super().__init__(SimpleNamespace(choose=self._answer), 0, nodes, math.inf)
@@ -55,7 +63,12 @@ class Reader(Trace):
         self._failure: tuple[tuple[int, int], Stretch, Guard] | None = None  # the one that got furthest
 
     def genome(self) -> list[int]:
-        """The codons of the first reading that passes. Raises ParseError where none does."""
+        try:
+            return self._run()
+        finally:
+            del self._choose  # It leads back here, and would keep every step until the next collection.
+
+    def _run(self) -> list[int]:
         # The deep form never meets Python's recursion limit, which could strike in the midst of a decision.
         root = self._engine._function(modes.Tracing, deep=True)
         while True:
@@ -73,7 +86,9 @@ class Reader(Trace):
             except Veto as veto:
                 raise ParseError(self._blame(veto.guard), self._text, 0) from None
             except _Exhausted:
-                raise self._error("") from None
+                if self._searching:
+                    raise self._error("") from None
+                raise
             except Invalid:
                 if not self._failure:
                     raise too_long(self._engine, self._text) from None
@@ -129,12 +144,14 @@ class Reader(Trace):
         step.note = note = _Note(stretch, visit)
         around = _same_text(step)
         if stretch in around:
-            return self._fail(step, None)  # A rule that derives itself adds no text.
-        if site.name and not around and not self._engine.wiring.inputs[site.name]:
+            self._fail(step, None)  # A rule that derives itself adds no text.
+            return None
+        if self._searching and site.name and not around and not self._engine.wiring.inputs[site.name]:
             if (search := self._searches.get(stretch)) is None:
                 search = self._searches[stretch] = Search(single=not self._engine.wiring.outputs[site.name])
             if (inner := visit.enter(search)) is None:
-                return self._fail(step, None, hopeless=not search.survivors)
+                self._fail(step, None, hopeless=not search.survivors)
+                return None
             self._visit = inner
             step.note = note = _Note(stretch, inner)
         choice = self._read(step, note)
@@ -143,9 +160,11 @@ class Reader(Trace):
             alternative = site.options[choice].alternative
             parts = (("when", alternative.when), ("weight", alternative.weight))
             shown = " ".join(f"{word} {code.source}" for word, code in parts if code)
-            return self._fail(step, Guard(alternative.span, f"`{shown}`"))
+            self._fail(step, Guard(alternative.span, f"`{shown}`"))
+            return None
         if choice < 0:
-            return self._fail(step, Guard(site.span, f"the count {step.options[0]}..{step.options[-1]}"))
+            self._fail(step, Guard(site.span, f"the count {step.options[0]}..{step.options[-1]}"))
+            return None
         return choice
 
     def _read(self, step: Step, note: _Note) -> int:
@@ -167,7 +186,9 @@ class Reader(Trace):
             return production.choice
         token, scanner = production.body[0], self._forest.scanner
         assert isinstance(token, Token)
-        found = scanner.matches(token, stretch.start, scanner.skip(stretch.start))
+        found = (
+            each for start in scanner.starts(stretch.start) for each in token.matches(scanner.text, start)
+        )
         return visit.among([index for end, index in found if end == stretch.end])
 
     def _split(self, stretch: Stretch, visit: Visit) -> tuple[Production, dict[int, Stretch]]:
@@ -186,8 +207,10 @@ class Reader(Trace):
             self._visit = self._visit.finish()
         return visit
 
-    def _fail(self, step: Step, guard: Guard | None, hopeless: bool = False) -> Any:
+    def _fail(self, step: Step, guard: Guard | None, hopeless: bool = False) -> None:
         """Change the last decision that could help, and aim at the innermost step that holds it."""
+        if not self._searching:
+            raise _Exhausted
         if guard:
             progress = self.steps[-1].note.stretch.start, -step.depth
             if not self._failure or progress > self._failure[0]:
@@ -218,7 +241,7 @@ class Reader(Trace):
     def _error(self, more: str) -> ParseError:
         assert self._failure
         _, (_, start, end), guard = self._failure
-        start = self._forest.scanner.skip(start, end)
+        start = min(self._forest.scanner.starts(start)[-1], end)
         shown = self._text[start:end] if end - start <= 40 else f"{self._text[start : start + 37]}..."
         return ParseError(f"{shown!r} is vetoed by {self._blame(guard)}{more}", self._text, start)
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 
 from lark.grammar import Terminal
 
@@ -31,11 +31,11 @@ class Token(Terminal):
 
 
 class Words(Token):
-    def __init__(self, words: Iterable[str]) -> None:
+    def __init__(self, words: Mapping[int, str]) -> None:
         super().__init__("words")
         self._indices: dict[str, list[int]] = {}
         self._lengths: dict[str, set[int]] = {}  # by first character
-        for index, word in enumerate(words):
+        for index, word in sorted(words.items()):
             if word:
                 self._indices.setdefault(word, []).append(index)
                 self._lengths.setdefault(word[0], set()).add(len(word))
@@ -102,35 +102,29 @@ def _prefixes(pattern: re.Pattern[str], text: str, at: int, longest: int) -> Ite
 def token_of(options: values.Options) -> tuple[Token, list[int]]:
     """The token that reads one of these values, and the indices of those that have no text."""
     if not values.size_of(options):
-        return Words(()), []
+        return Words({}), []
     if isinstance(options, values.Reals):
         return Real(options), []
     if isinstance(options, values.Characters):
         return Character(options), []
     if isinstance(options, range):
         return Integer(options), []
-    words = list(map(str, options))
-    return Words(words), [index for index, word in enumerate(words) if not word]
+    # An item that is listed twice, to weight it, is still one reading.
+    firsts = {(str(item), id(item)): index for index, item in reversed(list(enumerate(options)))}
+    words = {index: word for (word, _), index in firsts.items()}
+    return Words(words), [index for index, word in sorted(words.items()) if not word]
 
 
 class Scanner:
-    """A text, and the ignored stretches that may come before each token in it."""
+    """A text, and what may be ignored in it. With `sparing`, text is ignored only if no token can read it."""
 
-    def __init__(self, text: str, ignore: re.Pattern[str] | None) -> None:
-        self.text, self._ignore = text, ignore
+    def __init__(self, text: str, ignore: re.Pattern[str] | None, sparing: bool) -> None:
+        self.text, self._ignore, self.sparing = text, ignore, sparing
 
-    def skip(self, at: int, stop: int | None = None) -> int:
-        stop = len(self.text) if stop is None else stop
-        while self._ignore and (found := self._ignore.match(self.text, at, stop)) and found.end() > at:
-            at = found.end()
-        return at
-
-    def matches(self, token: Token, at: int, skipped: int) -> list[tuple[int, int]]:
-        """A token may itself start with text that could be ignored, as " + " does."""
-        found: list[tuple[int, int]] = []
-        for start in range(at, skipped):
-            if (early := list(token.matches(self.text, start))) and self.skip(at, start) == start:
-                found = early
-                break
-        found += token.matches(self.text, skipped)
-        return found
+    def starts(self, at: int) -> list[int]:
+        """Where the next token may start: within white space too, as " + " needs, but not in a comment."""
+        starts = [at]
+        while self._ignore and (found := self._ignore.match(self.text, at)) and (end := found.end()) > at:
+            starts += range(at + 1, end + 1) if found[0].isspace() else [end]
+            at = end
+        return starts
