@@ -14,8 +14,10 @@ from agdsl.cli.columns import show_notes
 from agdsl.cli.options import GrammarSource
 from agdsl.cli.searching import Searching, summary, summary_record
 from agdsl.errors import DataError
+from agdsl.evolve.result import Result
 from agdsl.lib import Unit
-from agdsl.regression import Regression, discover
+from agdsl.regression import Regression
+from agdsl.regression.discover import Discovery, conclude, discover
 from agdsl.regression.formula import Array, parse
 from agdsl.regression.saved import as_record
 from agdsl.regression.scaling import METRICS
@@ -52,7 +54,7 @@ def fit(request: Request, source: GrammarSource, searching: Searching, as_json: 
     )
     show_notes(request.data, table.notes)
     training, test = _split(request, table)
-    problem = _problem(request, table, training)
+    problem = _problem(request, table, training, test)
     grammar = source.load(problem.params, default="regression")
     for option, given, param in (
         ("--units", request.units, "units"),
@@ -61,7 +63,17 @@ def fit(request: Request, source: GrammarSource, searching: Searching, as_json: 
         if given and param not in grammar.params:
             raise click.UsageError(f"{option} would do nothing: {source.name} has no `param {param}`")
 
-    found = tidy_front(searching.run(partial(discover, problem, grammar), request.metric), problem)
+    # Given no grammar, `discover` also chooses the algorithm that suits the built-in one.
+    built_in = source.name is None and source.start is None
+    search = (
+        partial(discover, problem, None, params=source.params)
+        if built_in
+        else partial(discover, problem, grammar)
+    )
+    outcome: Discovery | Result = searching.run(search, request.metric)
+    if isinstance(outcome, Result):  # after Ctrl-C
+        outcome = conclude(outcome, grammar, problem)
+    found = tidy_front(outcome, problem)
     record = summary_record(found.result) | as_record(
         found.model,
         found.front,
@@ -117,7 +129,7 @@ def _split(request: Request, table: Table) -> tuple[Rows, Rows | None]:
     return (table.X[~held], table.y[~held]), (table.X[held], table.y[held])
 
 
-def _problem(request: Request, table: Table, training: Rows) -> Regression:
+def _problem(request: Request, table: Table, training: Rows, test: Rows | None) -> Regression:
     units = _by_column(request.units, [*table.names, table.target], "--units")
     if missing := [name for name in (*table.names, table.target) if units and name not in units]:
         raise click.UsageError(
@@ -125,7 +137,16 @@ def _problem(request: Request, table: Table, training: Rows) -> Regression:
         )
     # Held-out rows are part of the data's range, in which formulas must be finite.
     ranges = {name: (column.min(), column.max()) for name, column in zip(table.names, table.X.T, strict=True)}
-    for name, (low, high) in _by_column(request.ranges, table.names, "--range").items():
+    wider = list(_by_column(request.ranges, table.names, "--range").items())
+    if request.test and test:
+        # Roots, logarithms and quotients end at zero, so a test that crosses it could not be scored.
+        for name, column in zip(table.names, test[0].T, strict=True):
+            if column.min() <= 0 < ranges[name][0] or ranges[name][1] < 0 <= column.max():
+                wider.append((name, (column.min(), column.max())))
+                show_notes(
+                    request.test, [f"{name!r} reaches zero here, so formulas must be finite there too"]
+                )
+    for name, (low, high) in wider:
         ranges[name] = (min(low, ranges[name][0]), max(high, ranges[name][1]))
     target_unit = units.pop(table.target, None)
     return Regression(
@@ -164,11 +185,13 @@ def _report(record: dict[str, Any]) -> Iterator[str]:
 
 def _front(record: dict[str, Any]) -> Iterator[str]:
     members = record["front"]
-    spread = np.linspace(0, len(members) - 1, _FRONT_ROWS).round()
+    # Of a long front, those are shown that gain most over the one before.
+    errors = np.array([member["fitness"] for member in members], dtype=float)
+    shown = np.argsort([0, *(errors[1:] / errors[:-1])])[:_FRONT_ROWS]
     metric, tested = record["metric"], bool(record["test"])
     rows = [["", "size", metric, "R²", *[f"test {metric}", "test R²"] * tested, "formula"]]
     for index, member in enumerate(members):
-        if (picked := member["text"] == record["text"]) or index in spread:
+        if (picked := member["text"] == record["text"]) or index in shown:
             figures = [show(each) for each in (member, member["test"]) if each for show in (_error, _r2)]
             # Part of a formula would be a wrong one.
             fits = len(member["text"]) <= _FORMULA_WIDTH

@@ -37,12 +37,17 @@ def _sign(low: float, high: float) -> str:
 
 
 def shorter_forms(
-    formula: Formula, box: Box, functions: Functions, seconds: float, names: Sequence[str] | None = None
+    formula: Formula,
+    box: Box,
+    functions: Functions,
+    seconds: float,
+    names: Sequence[str] | None = None,
+    thorough: bool = True,
 ) -> Iterator[Form]:
     """Shortest first, the forms that agree with the formula at the sample points where it is defined."""
     points = sample_points(formula.variables, box)
     original = estimate(formula, points)
-    for text, pickled in reversed(_proposed(Source.of(formula, box, functions, names), seconds)):
+    for text, pickled in reversed(_proposed(Source.of(formula, box, functions, names), seconds, thorough)):
         form = parse(text, names, functions)
         other = estimate(form, points)
         # SymPy multiplies constants out in floating point, which moves their last digits.
@@ -51,8 +56,8 @@ def shorter_forms(
 
 
 @lru_cache(maxsize=4096)
-def _proposed(source: Source, seconds: float) -> list[tuple[str, bytes]]:
-    return yielded_within(seconds, "agdsl.symbolic.tasks:shorter_forms", source)
+def _proposed(source: Source, seconds: float, thorough: bool) -> list[tuple[str, bytes]]:
+    return yielded_within(seconds, "agdsl.symbolic.tasks:shorter_forms", source, thorough)
 
 
 @lru_cache(maxsize=4096)

@@ -13,12 +13,12 @@ from agdsl.symbolic.export import Expr, to_sympy, to_text, whole
 from agdsl.symbolic.forms import Source
 
 
-def shorter_forms(source: Source) -> Iterator[tuple[str, bytes]]:
+def shorter_forms(source: Source, thorough: bool) -> Iterator[tuple[str, bytes]]:
     """Ever shorter forms, each as formula text and as a pickled expression over plain symbols."""
     symbols = _symbols(source)
     plain = {symbol: sympy.Symbol(name) for name, symbol in symbols.items()}
     least = (math.inf, 0)
-    for rewritten in _rewritings(to_sympy(_parse(source, source.text), symbols)):
+    for rewritten in _rewritings(to_sympy(_parse(source, source.text), symbols), thorough):
         form = rewritten.xreplace({number: whole(number) for number in rewritten.atoms(sympy.Float)})
         form = form.xreplace(
             {p: sympy.sqrt(p.base) for p in form.atoms(sympy.Pow) if p.exp == sympy.Float(0.5)}
@@ -39,7 +39,7 @@ def _fits_floats(expression: Expr) -> bool:
     return all(1e-300 < abs(float(number)) < 1e300 for number in expression.atoms(sympy.Float))
 
 
-def _rewritings(expression: Expr) -> Iterator[Expr]:
+def _rewritings(expression: Expr, thorough: bool) -> Iterator[Expr]:
     """Cheap steps first. `simplify` takes ten times as long, and has little to add for a polynomial."""
     yield expression
     if not expression.has(sympy.Add, sympy.Function):
@@ -49,7 +49,7 @@ def _rewritings(expression: Expr) -> Iterator[Expr]:
         yield (expanded := sympy.expand(expression))
         if not expanded.has(sympy.Float):
             yield sympy.factor(expanded)
-    else:
+    elif thorough:
         yield sympy.simplify(expression)
 
 

@@ -18,6 +18,7 @@ from agdsl.symbolic.numeric import as_box
 _DECIMAL = re.compile(r"(?<![\w.])(\d+\.\d*(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)")
 _DIGITS = (4, 5, 6, 7, 8, 10, 12)
 _MOST_CONSTANTS = 40  # each costs several evaluations, and nobody reads a longer formula
+_SMALL = 12  # on larger formulas full of floats, `simplify` takes seconds and seldom gains
 _TRIAL_ROWS = 2000
 _SHARE_OF_ERROR = 5e-3  # how far the predictions may move, against their distance from the data
 _CLEARLY = 0.999  # shortening constants moves an error by less
@@ -28,11 +29,11 @@ _ROUNDING = 1e-14  # against their size, for an exact fit
 def tidy_front(found: Discovery, problem: Regression) -> Discovery:
     """Tidy the pick, and the rest of the front as far as SymPy's time allows. No duplicates remain."""
     pick = tidy(found.model, problem)
-    deadline = time.monotonic() + SECONDS
+    deadline = time.monotonic() + 2 * SECONDS
     models = [pick]
     for model in found.front:
         if model != found.model:
-            models.append(tidy(model, problem, max(deadline - time.monotonic(), 0)))
+            models.append(tidy(model, problem, SECONDS if time.monotonic() < deadline else 0))
     front: list[Model] = []
     for model in sorted(models, key=lambda model: (model.size, model.error)):
         if not front or model.error < _CLEARLY * front[-1].error:
@@ -60,7 +61,9 @@ def tidy(model: Model, problem: Regression, seconds: float = SECONDS) -> Model:
     def simplified(formula: Formula) -> Formula:
         if not seconds:
             return formula
-        forms = (form.formula for form in shorter_forms(formula, box, model.functions, seconds, model.names))
+        thorough = formula.size <= _SMALL
+        proposed = shorter_forms(formula, box, model.functions, seconds, model.names, thorough)
+        forms = (form.formula for form in proposed)
         # x**(3/2) reads better than x*sqrt(x), though it is one step longer; pdiv spelled out does not.
         return next((form for form in forms if form.size <= formula.size + 1 and faithful(form)), formula)
 

@@ -78,6 +78,12 @@ def test_held_out_rows_are_kept_from_the_search_but_bound_the_range():
     assert record["variables"]["a"]["range"] == [0.5, X[:, 0].max()]
 
 
+def test_a_test_file_only_tells_where_a_column_reaches_zero():
+    save("test.csv", "a,b,y", [[-1, 9], [2, 0.5]], [0, 1])
+    variables = run("--test", "test.csv")["variables"]
+    assert (variables["a"]["range"][0], variables["b"]["range"]) == (-1, [X[:, 1].min(), X[:, 1].max()])
+
+
 def test_awkward_names_work_from_the_search_to_the_prediction():
     save("odd.csv", "2020,lambda,exit() (kg)", Y, X)
     options = ("--data", "odd.csv", "--target", "2020", "--save", "odd.json")
