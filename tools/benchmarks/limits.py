@@ -2,6 +2,7 @@
 
 import time
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import agdsl
@@ -22,18 +23,16 @@ assert not {"numpy", "sympy"} & sys.modules.keys()
 def run(quick):
     scale = 20 if quick else 1
     rules, rows, evaluations = 5_000 // scale, 1_000_000 // scale, 5_000_000 // scale
+    with ThreadPoolExecutor(2) as pool:  # Neither is timed.
+        grown = pool.submit(isolated, growth, evaluations, timeout=600)
+        megabytes = pool.submit(isolated, big_data, rows)
+    share = isolated(saving, 10 / scale)
     at_most = {
         "`import agdsl`, load 30 rules and map, with no NumPy or SymPy: seconds": (isolated(start_up), 0.2),
         f"check {rules:,} rules: seconds": (isolated(checking, rules), 5),
-        f"`agdsl run --data` on {rows:,} rows by 10 columns: peak MB": (isolated(big_data, rows), 1000),
-        f"peak memory after {evaluations:,} evaluations ÷ after a fifth of them": (
-            isolated(growth, evaluations, timeout=600),
-            1.1,
-        ),
-        "saving checkpoints, with a fitness that costs nothing: % of the run": (
-            isolated(saving, 10 / scale),
-            5,
-        ),
+        f"`agdsl run --data` on {rows:,} rows by 10 columns: peak MB": (megabytes.result(), 1000),
+        f"peak memory after {evaluations:,} evaluations ÷ after a fifth of them": (grown.result(), 1.1),
+        "saving checkpoints, with a fitness that costs nothing: % of the run": (share, 5),
     }
     found = [[work, value, f"≤ {most:,}", verdict(value <= most)] for work, (value, most) in at_most.items()]
     gain = isolated(two_workers, 3_000 // scale)
@@ -78,7 +77,8 @@ def growth(evaluations):
         if not early and result.evaluations >= evaluations / 5:
             early.append(peak_megabytes())
 
-    result = agdsl.search(load(problems.ARITHMETIC), noise, evaluations=evaluations, seed=1, callback=watch)
+    grammar = agdsl.loads('<point> ::= (0..99)~6 sep ","')
+    result = agdsl.search(grammar, noise, evaluations=evaluations, seed=1, callback=watch)
     assert result.evaluations == evaluations, result.reason
     return peak_megabytes() / early[0]
 
