@@ -1,8 +1,14 @@
 """From text to a derivation: lark's automaton finds the readings, and the engine judges them."""
 
+import copy
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
+from attrs import evolve
+
+from agdsl.engine import modes
+from agdsl.engine.compiler import Compiler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
 from agdsl.errors import ParseError, UsageError
@@ -19,6 +25,7 @@ class Parser:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._automaton = Automaton(Productions(engine))
+        self._root = _compiled(engine)
         ignore = engine.grammar.option("ignore")
         self._ignore = re.compile(ignore) if ignore else None
 
@@ -31,7 +38,18 @@ class Parser:
         return self._derive(Scanner(text, self._ignore, sparing=False))
 
     def _derive(self, scanner: Scanner) -> Derivation:
-        derivation = self._engine.map(first_reading(self._engine, Forest(self._automaton, scanner)))
+        genome = first_reading(self._engine, self._root, Forest(self._automaton, scanner))
+        derivation = self._engine.map(genome)
         if not derivation.valid:
             raise too_long(self._engine, scanner.text)
         return derivation
+
+
+def _compiled(engine: Engine) -> Callable[..., None]:
+    """The engine's tracing code, in the form that never meets Python's recursion limit."""
+    skeleton = copy.copy(engine.skeleton)
+    if any(site.weights is None for site in skeleton.rules.values()):
+        # A text may call for an alternative that `when` forbids, so rules that never veto in `map` do here.
+        skeleton.rules = {name: evolve(site, vetoes=True) for name, site in skeleton.rules.items()}
+        skeleton.start = skeleton.rules[engine.grammar.start]
+    return Compiler(engine.namespace, skeleton, engine.wiring, modes.Tracing, True).build()

@@ -6,10 +6,10 @@ own, whose survivors are found once. That keeps guards for precedence and the li
 """
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from types import SimpleNamespace
 
-from agdsl.engine import modes
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
 from agdsl.engine.runtime import Guard, Invalid, Restart, Veto
@@ -44,11 +44,11 @@ class _Note:
         self.children: dict[int, Stretch] = {}
 
 
-def first_reading(engine: Engine, forest: Forest) -> list[int]:
+def first_reading(engine: Engine, root: Callable[..., None], forest: Forest) -> list[int]:
     """The codons of the first reading that passes. Raises ParseError where none does."""
     with suppress(_Exhausted):  # Most texts pass at once, and are spared the cost of keeping searches.
-        return _Reader(engine, forest, searching=False).genome()
-    return _Reader(engine, forest, searching=True).genome()
+        return _Reader(engine, forest, searching=False).genome(root)
+    return _Reader(engine, forest, searching=True).genome(root)
 
 
 class _Reader(Trace):
@@ -62,15 +62,13 @@ class _Reader(Trace):
         self._target = 0  # the index of the step to go back to
         self._failure: tuple[tuple[int, int], Stretch, Guard] | None = None  # the one that got furthest
 
-    def genome(self) -> list[int]:
+    def genome(self, root: Callable[..., None]) -> list[int]:
         try:
-            return self._run()
+            return self._run(root)
         finally:
             del self._choose  # It leads back here, and would keep every step until the next collection.
 
-    def _run(self) -> list[int]:
-        # The deep form never meets Python's recursion limit, which could strike in the midst of a decision.
-        root = self._engine._function(modes.Tracing, deep=True)
+    def _run(self, root: Callable[..., None]) -> list[int]:
         while True:
             try:
                 self.spend(len(self.steps))

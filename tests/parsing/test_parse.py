@@ -147,6 +147,18 @@ def test_a_failed_reading_leaves_nothing_in_an_object():
     assert parsed(source, "x,x,x").attrs["box"].count == 3
 
 
+def test_a_reading_that_when_forbids_is_undone_locally(monkeypatch):
+    monkeypatch.setattr(readings, "WASTE", 0)
+    source = """
+    shared n = 0
+    <s> ::= <x>*
+    <x> ::= <a> | <b>
+    <a> ::= "k" when (<a>.n < 0) | "z"
+    <b> ::= "k" { <b>.n += 1 }
+    """
+    assert parsed(source, "k" * 2000).attrs["n"] == 2000
+
+
 def test_when_is_named():
     source = 'inherited top = True\n<s> ::= "(" a=<s> ")" when <s>.top { <a>.top = False } | "x"'
     error = error_of(source, "((x))")
