@@ -226,7 +226,7 @@ class _Reader(Trace):
                 break
             if visit.outer is None:
                 raise _Exhausted
-            while step.note.visit is visit and step.plan[0] is visit:
+            while step.plan[0] is visit:
                 step = step.parent
             hopeless, visit = not visit.search.survivors, visit.outer
         while step.plan[0] is visit and step.plan[1] >= len(visit.decisions):

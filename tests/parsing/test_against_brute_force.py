@@ -120,7 +120,7 @@ class Odometer:
         return bool(self.path)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", [*range(25), 111, 322])
 def test_guarded(seed):
     g = agdsl.loads(guarded_grammar(random.Random(seed)))
     odometer, texts = Odometer(), set()
