@@ -15,7 +15,7 @@ from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
 from agdsl.engine.sampling import sample
 from agdsl.engine.sites import Choice
-from agdsl.errors import BlockError, UsageError
+from agdsl.errors import BlockError, ParseError, UsageError
 
 if TYPE_CHECKING:
     from agdsl.parsing import Parser
@@ -68,6 +68,8 @@ class Grammar:
     def _parser(self) -> "Parser":
         from agdsl.parsing import Parser  # Most uses of a grammar never parse.
 
+        if not self.definition.rules:
+            raise ParseError(f"{self.definition.path}: this grammar cannot parse, since it has only trees")
         return Parser(self.engine)
 
     @cached_property

@@ -191,6 +191,7 @@ def test_an_error_gives_its_place_and_what_was_expected():
 
 
 def test_other_errors():
+    assert "only trees" in str(error_of('initial a ::= <s>["e"]', "e"))
     assert "max_steps" in str(error_of('option max_steps = 5\n<s> ::= <a>*\n<a> ::= "a"', "a" * 9))
     with pytest.raises(agdsl.BlockError, match="ZeroDivisionError"):
         parsed("<s> ::= n=0..9 { <s>.v = 1 / <n>.value }", "0")
