@@ -130,10 +130,16 @@ class Interval:
         return Interval(other) / self
 
     def __pow__(self, other: Interval | float) -> Interval:
-        if other == 2:
+        if isinstance(other, Interval):
+            low, high = other.low, other.high
+        else:
+            low = high = other
+        if low == high == 2:
             size = abs(self)
             return size * size
-        low, high = other if isinstance(other, Interval) else (other, other)
+        if low == high and self.low > 0:
+            first, last = _power(self.low, low), _power(self.high, low)
+            return _widened(first, last, 0.0) if low > 0 else _widened(last, first, 0.0)
         whole = low == high and low % 1 == 0
         base = abs(self) if whole and low % 2 == 0 else self
         if base._undefined() or (low < 0 and 0 in base) or (base.low < 0 and not whole):

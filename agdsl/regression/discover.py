@@ -1,41 +1,87 @@
 """From data to a front of formulas, and the one to use."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from attrs import frozen
 
-import agdsl
+from agdsl import syntax
+from agdsl.engine.derivation import Derivation
+from agdsl.errors import DataError, UsageError
+from agdsl.evolve.algorithm import Algorithm
+from agdsl.evolve.loop import search
+from agdsl.evolve.result import Result
+from agdsl.examples import example_path
+from agdsl.grammar import Grammar, loads
+from agdsl.regression.breeder import ParetoGE
+from agdsl.regression.front import front_of, pick, polished
 from agdsl.regression.model import Model
 from agdsl.regression.problem import Regression
+
+SEARCH_ROWS = 5000  # more rows would slow the search, and seldom change which formulas lead
+FITTING_ROWS = 100_000  # for the constants of the pick; factors and errors come from all rows
 
 
 @frozen
 class Discovery:
-    result: Any
+    result: Result
     front: tuple[Model, ...]  # smallest first, each more accurate than the one before
     model: Model  # the pick from the front
 
 
 def discover(
     problem: Regression,
-    grammar: Any = None,
+    grammar: Grammar | str | os.PathLike[str] | None = None,
     *,
     params: Mapping[str, Any] | None = None,
-    seed: int | None = None,
-    callback: Callable[..., Any] | None = None,
+    algorithm: Algorithm | None = None,
     **options: Any,
 ) -> Discovery:
-    """Search for formulas. `grammar` is a path, a loaded Grammar, or None for the built-in one.
+    """Search for formulas, with the built-in grammar unless another is given. It stops at an exact fit.
 
-    A path is loaded with those of the problem's params that it declares, and `params` over them.
-    `callback` and `options` (`algorithm`, `seconds`, `evaluations`, …) are those of `agdsl.search`.
+    A grammar's path is loaded with those of the problem's params that it declares, and `params` over them.
+    `options` are those of `agdsl.search`, such as `seconds`, `evaluations`, `seed` and `callback`.
     """
-    api: Any = agdsl
-    if not hasattr(grammar, "map"):
-        path = grammar or api.example_path("regression")
-        offered = {k: v for k, v in problem.params.items() if k in api.load(path).params}
-        grammar = api.load(path, params={**offered, **(params or {})})
-    result = api.search(grammar, problem, seed=seed, callback=callback, **options)
-    front = tuple(problem.model(derivation) for derivation, _ in result.front)
-    return Discovery(result, front, front[-1])
+    if grammar is None:
+        grammar, algorithm = example_path("regression"), algorithm or ParetoGE()
+    if not isinstance(grammar, Grammar):
+        text, path = syntax.read_file(grammar), os.fspath(grammar)
+        declared = syntax.read(text, path, None)[0].declared("param")
+        offered = {name: value for name, value in problem.params.items() if name in declared}
+        if problem.params["units"] and "units" not in declared:
+            raise UsageError(f"the units would do nothing: {path} has no `param units`")
+        grammar = loads(text, {**offered, **(params or {})}, path=path)
+    elif params:
+        raise UsageError("a grammar that is already loaded has its params; give them to `load`")
+    searched = problem.sample(SEARCH_ROWS)
+    if options.get("target") is None:
+        options["target"] = searched.exact
+    return conclude(search(grammar, searched, algorithm, **options), grammar, problem)
+
+
+def conclude(result: Result, grammar: Grammar, problem: Regression) -> Discovery:
+    """The front and the pick of a search, which may have been interrupted."""
+    searched = problem.sample(SEARCH_ROWS)
+    models = _models([derivation for derivation, _ in result.front], searched)
+    favourite = pick(front_of(models, searched), searched)
+    best = polished(models.pop(favourite), grammar, searched)
+    if searched is problem:
+        found = [*_models([best], problem), *models]
+    else:
+        rounded = {index: value for index, (value, _, _) in enumerate(best.reals) if value % 0.5 == 0}
+        others = [models[model] for model in front_of(models, searched)]
+        found = list(_models([problem.sample(FITTING_ROWS).fitted(best, rounded), *others], problem))
+    front = front_of(found, problem)
+    return Discovery(result, front, pick(front, problem))
+
+
+def _models(derivations: list[Derivation], problem: Regression) -> dict[Model, Derivation]:
+    models = {}
+    for derivation in derivations:
+        with suppress(DataError):  # not finite, on rows or in last digits that the search did not see
+            models[problem.model(derivation)] = derivation
+    if not models:
+        raise DataError("the search found no formula that is finite in every row")
+    return models

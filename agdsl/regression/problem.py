@@ -4,24 +4,25 @@ import copy
 import hashlib
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
+
+import numpy as np
 
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import DataError, UsageError
 from agdsl.lib import Interval, Unit
 from agdsl.regression import constants
 from agdsl.regression.dataset import Dataset, as_columns, labels_of, require_finite
-from agdsl.regression.formula import Array, Functions, parse, size_of
+from agdsl.regression.formula import Array, Functions, size_of
 from agdsl.regression.model import Model
 from agdsl.regression.names import identifiers
-from agdsl.regression.scaling import METRICS, Scaling
+from agdsl.regression.scaling import METRICS, Scaling, measure
 from agdsl.regression.scorer import Scorer
+from agdsl.regression.tuning import GLANCE_ROWS, TUNING_ROWS, Tuner, may_have_reals
 
 Candidate = Derivation | str
 T = TypeVar("T")
-
-PASSES, TOLERANCE = 12, 1e-2
 
 
 class Regression:
@@ -86,6 +87,11 @@ class Regression:
     def _use(self, data: Dataset) -> None:
         self._data, self._scorer = data, Scorer(data, self.functions, self._threads)
         self.columns, self.y, self.weights = data.columns, data.y, data.weights
+        glance, earnest = (self._scorer.sample(rows) for rows in (GLANCE_ROWS, TUNING_ROWS))
+        self._tuner = Tuner(glance, earnest)
+        # Tuned constants have about a dozen digits, so no error below this one is better than another.
+        spread = data.y - data.weights @ data.y
+        self.exact = measure(np.hypot(1e-11 * spread, 1e-15 * data.y), data.weights, self.metric)
 
     def _by_name(self, given: Mapping[str, Any] | None, what: str, read: Callable[[Any], T]) -> dict[str, T]:
         if not isinstance(given, Mapping | None):
@@ -113,29 +119,31 @@ class Regression:
 
     def refine(
         self, batch: Sequence[Derivation], scores: Sequence[float]
-    ) -> Iterator[tuple[int, Derivation, float]]:
+    ) -> list[tuple[int, Derivation, float]]:
         """Tune the numbers from real ranges. Gives (index, derivation, score) for each that improved."""
-        order = sorted((i for i, score in enumerate(scores) if 0 < score < math.inf), key=scores.__getitem__)
-        tuned = self.tuned([batch[index] for index in order], PASSES, TOLERANCE, 1 + len(batch) // 50)
-        changed = [(index, d) for index, d in zip(order, tuned, strict=True) if d is not batch[index]]
-        for (index, derivation), score in zip(changed, self.score([d for _, d in changed]), strict=True):
-            if score < scores[index]:
-                yield index, derivation, score
+        if not batch or not may_have_reals(batch[0]):
+            return []
+        order = [i for i, score in enumerate(scores) if score < math.inf and "." in _text(batch[i])]
+        order.sort(key=scores.__getitem__)
+        tuned = self._tuner.improved([batch[index] for index in order], self._scaling(batch[0]))
+        found = zip(
+            (order[place] for place in tuned), tuned.values(), self.score(list(tuned.values())), strict=True
+        )
+        return [(index, derivation, score) for index, derivation, score in found if score < scores[index]]
 
-    def tuned(
-        self, batch: Sequence[Derivation], passes: int, tolerance: float, slow: float = math.inf
-    ) -> list[Derivation]:
-        found = {index: reals for index, d in enumerate(batch) if (reals := d.reals)}
-        result = list(batch)
-        if found:
-            templates = [constants.template(_text(batch[i]), [r.value for r in found[i]]) for i in found]
-            fits = self._scorer.tune(
-                templates, list(found.values()), self._scaling(batch[0]), passes, tolerance, slow
-            )
-            for index, (values, error) in zip(found, fits, strict=True):
-                if error < math.inf and (derivation := batch[index].with_reals(values)).valid:
-                    result[index] = derivation
-        return result
+    def fitted(self, derivation: Derivation, fixed: Mapping[int, float] | None = None) -> Derivation:
+        """With its real numbers tuned to the full on all rows, but for those `fixed` by their index.
+
+        Where a guard objects to the tuned numbers, the others stay as they were.
+        """
+        fixed = fixed or {}
+        reals = [(fixed[i],) * 3 if i in fixed else real for i, real in enumerate(derivation.reals)]
+        if not reals:
+            return derivation
+        text = constants.template(_text(derivation), [real.value for real in derivation.reals])
+        [(values, _)] = self._scorer.tune([text], [reals], self._scaling(derivation), 40, 1e-5)
+        tuned = derivation.with_reals(values)
+        return tuned if tuned.valid else derivation.with_reals([real[0] for real in reals])
 
     def size(self, candidate: Candidate) -> int:
         """How many numbers, variables and operators the formula has."""
@@ -145,14 +153,10 @@ class Regression:
         """The formula as it was scored, with its scaling written out."""
         reference, scaling = self._scorer.reference, self._scaling(candidate)
         text = constants.filled_in(_text(candidate), self._scorer, scaling)
-        if reference.error(text, scaling, self.metric) == math.inf:
-            raise DataError(f"the formula {text!r:.200} is not finite on the data")
         text = reference.written_out(text, scaling)
-        size, error = (
-            parse(text, self.names, self.functions).size,
-            reference.error(text, Scaling(), self.metric),
-        )
-        return Model(text, self.names, size, error, self.metric, self.labels, self.functions)
+        if (error := reference.error(text, Scaling(), self.metric)) == math.inf:
+            raise DataError(f"the formula {text!r:.200} is not finite on the data")
+        return Model(text, self.names, size_of(text), error, self.metric, self.labels, self.functions)
 
     def sample(self, rows: int) -> "Regression":
         """The same problem on at most so many of its rows."""

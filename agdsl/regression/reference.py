@@ -23,7 +23,7 @@ class Reference:
             residuals = self._residuals(self._terms(text, scaling), scaling)
             return math.inf if residuals is None else measure(residuals, self.data.weights, metric)
 
-    def tune(self, template: str, scaling: Scaling, reals: Array, passes: int, tolerance: float) -> float:
+    def tune(self, template: str, scaling: Scaling, reals: Array, trials: int, tolerance: float) -> float:
         """Tune `c[0]`, `c[1]`, … in place, given as rows of (value, low, high). Returns the squared error."""
         from scipy.optimize import least_squares  # slow to import, and most grammars have no real range
 
@@ -51,18 +51,20 @@ class Reference:
                 ftol=tolerance,
                 xtol=1e-15,
                 gtol=None,
-                max_nfev=passes,
+                max_nfev=trials,
             )
         reals[free, 0] = found.x
         return 2 * float(found.cost) * size * size
 
     def written_out(self, text: str, scaling: Scaling) -> str:
-        """A formula that is finite on the data, with its scaling in the text."""
+        """The formula with its scaling in the text, if it is finite on the data."""
         if not scaling.factor:
             return text.strip()
         y, weights, terms = self.data.y, self.data.weights, self._terms(text, scaling)
         with np.errstate(all="ignore"):
             outputs = [*self._outputs(terms), np.ones_like(y)]
+            if not all(np.isfinite(output).all() for output in outputs):
+                return text
             offset, factors = fit_terms(outputs[:-1], y, weights, scaling.offset)
 
             def error(coefficients: list[float]) -> float:

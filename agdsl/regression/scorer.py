@@ -28,6 +28,10 @@ class Scorer:
     def __reduce__(self) -> tuple[Any, ...]:
         return Scorer, (self.reference.data, self.reference.functions, self._threads)
 
+    def sample(self, rows: int) -> "Scorer":
+        data = self.reference.data.sample(rows)
+        return self if data is self.reference.data else Scorer(data, self.reference.functions, self._threads)
+
     def quick_errors(self, texts: Sequence[str], scaling: Scaling, metric: str) -> list[float]:
         """NaN for those that need the reference."""
         if not self.kernel:
@@ -40,7 +44,7 @@ class Scorer:
         templates: Sequence[str],
         reals: Sequence[Sequence[Bounded]],
         scaling: Scaling,
-        passes: int,
+        trials: int,
         tolerance: float,
         slow: float = math.inf,
     ) -> list[tuple[list[float], float]]:
@@ -52,12 +56,12 @@ class Scorer:
         table = np.fromiter(chain.from_iterable(chain.from_iterable(reals)), float).reshape(-1, 3)
         errors = [math.nan] * len(templates)
         if self.kernel:
-            errors = self.kernel.tune(templates, scaling, table, np.array(starts), passes, tolerance).tolist()
+            errors = self.kernel.tune(templates, scaling, table, np.array(starts), trials, tolerance).tolist()
         for index, error in enumerate(errors):
             if math.isnan(error) and slow > 0:
                 slow -= 1
                 own = table[starts[index] : starts[index + 1]]
-                errors[index] = self.reference.tune(templates[index], scaling, own, passes, tolerance)
+                errors[index] = self.reference.tune(templates[index], scaling, own, trials, tolerance)
         values = table[:, 0].tolist()
         return [
             (values[start:stop], error)

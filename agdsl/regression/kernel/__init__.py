@@ -36,10 +36,10 @@ class Kernel:
         return self._fit(texts, scaling, absolute, _NO_REALS, np.zeros(len(texts) + 1, np.int64), 0, 0.0)
 
     def tune(
-        self, texts: Sequence[str], scaling: Scaling, reals: Array, starts: Any, passes: int, tolerance: float
+        self, texts: Sequence[str], scaling: Scaling, reals: Array, starts: Any, trials: int, tolerance: float
     ) -> Array:
         """Tune `reals` in place, as `fitting.fit` says, and give the mean squared errors."""
-        return self._fit(texts, scaling, False, reals, starts, passes, tolerance)
+        return self._fit(texts, scaling, False, reals, starts, trials, tolerance)
 
     def _fit(
         self,
@@ -48,7 +48,7 @@ class Kernel:
         absolute: bool,
         reals: Array,
         starts: Any,
-        passes: int,
+        trials: int,
         tolerance: float,
     ) -> Array:
         text = "\0".join([*texts, ""]).encode(errors="replace")
@@ -70,10 +70,10 @@ class Kernel:
                 *(memory.ctypes.data, longest, scaling.offset, scaling.factor, absolute),
             )
             fitting.fit(
-                steps, ends[start:], work, reals, starts[start:], passes, tolerance, errors[start:stop]
+                steps, ends[start:], work, reals, starts[start:], trials, tolerance, errors[start:stop]
             )
 
-        threads = min(self._threads, len(texts), int(ends[-1]) * self._rows * (passes + 1) // _THREAD_WORK)
+        threads = min(self._threads, len(texts), int(ends[-1]) * self._rows * (trials + 1) // _THREAD_WORK)
         if threads > 1:
             cuts = np.linspace(0, len(texts), 4 * threads + 1, dtype=int).tolist()
             with ThreadPoolExecutor(threads) as pool:

@@ -16,19 +16,19 @@ from agdsl.regression.scaling import COLLINEAR, FLAT
 
 @cached(njit, nogil=True)
 def fit(
-    steps: Any, ends: Any, works: Any, reals: Any, starts: Any, passes: int, tolerance: float, errors: Any
+    steps: Any, ends: Any, works: Any, reals: Any, starts: Any, trials: int, tolerance: float, errors: Any
 ) -> None:
     """Give each formula's error, or NaN to decline it. Formula i has the steps `ends[i]` to `ends[i + 1]`.
 
     The rows `starts[i]` to `starts[i + 1]` of `reals` are (value, low, high) for its `c[0]`, `c[1]`, ….
-    Their values are tuned in place, in at most `passes` passes over the data.
+    Their values are tuned in place, in at most so many `trials`.
     """
     work = works[0]
     for i in range(len(errors)):
         formula, own = steps[ends[i] : ends[i + 1]], reals[starts[i] : starts[i + 1]]
         errors[i] = _scale(formula, work) if _prepare(formula, work, own) else np.nan
         if len(own) and errors[i] < np.inf:
-            errors[i] = _descend(formula, work, own, passes, tolerance)
+            errors[i] = _descend(formula, work, own, errors[i], trials, tolerance)
 
 
 @helper
@@ -43,11 +43,6 @@ def _prepare(steps: Any, work: Any, reals: Any) -> bool:
             work.root[1 + steps[i].depth] = i
     for i in range(len(reals)):
         work.value[i] = reals[i, 0]
-    work.coefficient[0] = 0.0
-    for t in range(1, work.terms + 1):
-        # A quarter leaves room to subtract the shift from the largest floats.
-        work.scale[t], work.coefficient[t] = (0.25, 0.0) if work.factors else (1.0, 1.0)
-        work.shift[t] = 0.0
     return True
 
 
@@ -58,6 +53,11 @@ def _scale(steps: Any, work: Any) -> float:
     One pass usually does. Where digits cancel, as in a close fit, the next works on what the last left over.
     """
     last = work.terms + 1
+    work.coefficient[0] = 0.0
+    for t in range(1, last):
+        # A quarter leaves room to subtract the shift from the largest floats.
+        work.scale[t], work.coefficient[t] = (0.25, 0.0) if work.factors else (1.0, 1.0)
+        work.shift[t] = 0.0
     error, settled = np.inf, not work.factors
     for attempt in range(5):
         if not accumulate(steps, work, np.int64(0), work.offset * (attempt == 0)):
@@ -68,16 +68,16 @@ def _scale(steps: Any, work: Any) -> float:
             continue
         moved = work.gram[last, last]
         error = _project(work, last)
-        _substitute(work, work.gram, last, last)
+        _substitute(work, np.int64(0), last)
         for t in range(last):
             work.coefficient[t] += work.move[t]
             moved += (work.move[t] * work.magnitude[t]) ** 2
             if t and not abs(work.coefficient[t] * work.scale[t]) < np.inf:
                 return np.inf
-        settled = error >= 1e-6 * moved or attempt == 3
-        if settled and not work.absolute:
+        if error >= 1e-6 * moved and not work.absolute:
             break
-    return max(error, 0.0)
+        settled = error >= 1e-6 * moved or attempt == 3
+    return error
 
 
 @helper
@@ -102,12 +102,13 @@ def _project(work: Any, last: int) -> float:
         mean = work.gram[0, t] * work.offset
         least = max(COLLINEAR * (work.gram[t, t] - mean * mean), (FLAT * (work.shift[t] + mean)) ** 2)
         work.floor[t] = least if work.factors else np.inf
-    return _eliminate(work, work.gram, np.int64(0), work.terms + 1, last)
+    return _eliminate(work, np.int64(0), work.terms + 1, last)
 
 
 @helper
-def _eliminate(work: Any, gram: Any, start: Any, stop: int, last: int) -> float:
+def _eliminate(work: Any, start: Any, stop: int, last: int) -> float:
     """Gaussian elimination. A regressor that adds no more than its `floor` is left out."""
+    gram = work.gram
     for p in range(start, stop):
         if not gram[p, p] > work.floor[p]:
             gram[p, p] = 0.0
@@ -121,54 +122,65 @@ def _eliminate(work: Any, gram: Any, start: Any, stop: int, last: int) -> float:
 
 
 @helper
-def _substitute(work: Any, gram: Any, stop: int, last: int) -> None:
+def _substitute(work: Any, start: Any, last: int) -> None:
     """Solve the eliminated system for `move`."""
-    for p in range(stop - 1, -1, -1):
+    gram = work.gram
+    for p in range(last - 1, start - 1, -1):
         rest = gram[p, last]
-        for j in range(p + 1, stop):
+        for j in range(p + 1, last):
             if work.move[j]:
                 rest -= gram[p, j] * work.move[j]
         work.move[p] = rest / gram[p, p] if gram[p, p] else 0.0
 
 
 @helper
-def _descend(steps: Any, work: Any, reals: Any, passes: int, tolerance: float) -> float:
-    """Levenberg-Marquardt with variable projection: every trial is judged with its best scaling."""
+def _descend(steps: Any, work: Any, reals: Any, best: float, trials: int, tolerance: float) -> float:
+    """Levenberg-Marquardt with variable projection: every trial is judged with its own best scaling."""
     count, first = len(reals), work.terms + 1
     last = first + count
-    best, damping = np.inf, 1e-3
-    for _ in range(passes):
-        for k in range(count):
-            value, low, high = work.value[k], reals[k, 1], reals[k, 2]
-            nudge = 1e-7 * (max(abs(value), 1e-4 * (high - low) if high - low < np.inf else 1e-3) or 1.0)
-            work.nudge[k] = nudge if value + nudge <= high else -nudge
-        error = _project(work, last) if accumulate(steps, work, count, np.int64(0)) else np.inf
-        if error < best:
-            best, damping = error, damping / 10
-            for i in range(last + 1):
-                work.best_coefficient[i] = work.coefficient[i]
-                for j in range(i, last + 1):
-                    work.best_gram[i, j] = work.gram[i, j]
+    damping, moved = 0.03, True
+    for _ in range(trials):
+        if moved:
             for k in range(count):
-                reals[k, 0] = work.value[k]
-        elif best == np.inf:
-            break
+                nudge = 1e-7 * _typical(reals, k)
+                work.nudge[k] = nudge if work.value[k] + nudge <= reals[k, 2] else -nudge
+            if not accumulate(steps, work, count, np.int64(0)):
+                break
+            _project(work, last)
+            _copy(work.gram, work.slopes, first, last)
         else:
-            damping = max(damping * 20, 0.1)
-        for i in range(last + 1):
-            for j in range(i, last + 1):
-                work.gram[i, j] = work.best_gram[i, j]
+            _copy(work.slopes, work.gram, first, last)
         for k in range(count):
             i = first + k
             pull, value = work.gram[i, last], reals[k, 0]
             blocked = (pull < 0 and value <= reals[k, 1]) or (pull > 0 and value >= reals[k, 2])
             work.floor[i] = np.inf if blocked else 0.0
-            work.gram[i, i] *= 1 + damping
-        if not _eliminate(work, work.gram, first, last, last) < best * (1 - tolerance):
+            # Marquardt's own damping, by the diagonal, throws a constant that has little effect far away.
+            work.gram[i, i] += damping * best / _typical(reals, k) ** 2 + 1e-13 * work.gram[i, i]
+        if not _eliminate(work, first, last, last) < best * (1 - tolerance):
             break
-        _substitute(work, work.gram, last, last)
-        for t in range(first):
-            work.coefficient[t] = work.best_coefficient[t] + work.move[t]
+        _substitute(work, first, last)
         for k in range(count):
             work.value[k] = min(max(reals[k, 0] + work.move[first + k], reals[k, 1]), reals[k, 2])
-    return max(best, 0.0)
+        error = _scale(steps, work)
+        moved = error < best
+        damping = damping / 4 if moved else max(damping * 5, 0.01)
+        if moved:
+            best = error
+            for k in range(count):
+                reals[k, 0] = work.value[k]
+    return best
+
+
+@helper
+def _typical(reals: Any, k: int) -> Any:
+    """How far it is natural for a constant to move."""
+    width = reals[k, 2] - reals[k, 1]
+    return abs(reals[k, 0]) + (0.005 * width if 0 < width < np.inf else 0.5)
+
+
+@helper
+def _copy(source: Any, target: Any, first: int, last: int) -> None:
+    for i in range(first, last + 1):
+        for j in range(i, last + 1):
+            target[i, j] = source[i, j]

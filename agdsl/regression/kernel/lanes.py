@@ -101,7 +101,8 @@ class Lanes:
         builder = self.builder
         cell = cgutils.alloca_once(builder, DOUBLES)
         with cgutils.for_range(builder, INTEGER(LANES)) as loop:
-            operands = [builder.extract_element(x.value, loop.index) for x in [self, *others]]
+            vectors = [self.value, *(other.value for other in others)]
+            operands = [builder.extract_element(vector, loop.index) for vector in vectors]
             result = self._call(name, DOUBLE, operands)
             builder.store(builder.insert_element(builder.load(cell), result, loop.index), cell)
         return self.wrap(builder.load(cell))

@@ -35,8 +35,8 @@ WORK = np.dtype(
             (name, np.float64, SIZE)
             for name in ("scale", "shift", "magnitude", "coefficient", "move", "floor")
         ],
-        *[(name, np.float64, SIZE) for name in ("value", "nudge", "best_value", "best_coefficient")],
-        *[(name, np.float64, (SIZE, SIZE)) for name in ("gram", "best_gram")],  # upper triangles
+        *[(name, np.float64, SIZE) for name in ("value", "nudge")],
+        *[(name, np.float64, (SIZE, SIZE)) for name in ("gram", "slopes")],  # upper triangles
     ]
 )
 

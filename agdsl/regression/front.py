@@ -1,0 +1,86 @@
+"""From a search's best formulas to those worth showing: pruned, their constants rounded, and one picked."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from agdsl.engine.derivation import Derivation
+from agdsl.grammar import Grammar
+from agdsl.regression.model import Model
+from agdsl.regression.problem import Regression
+
+_CONSTANT = re.compile(r"(?<![\w.])\d+(?:\.\d|e[-+])")
+_PRUNINGS, _REFITS = 60, 6  # tried in each round, as they are and with their constants fitted again
+
+
+def front_of(models: Iterable[Model], problem: Regression) -> tuple[Model, ...]:
+    """Smallest first, each more accurate than the one before by more than rounding."""
+    front: list[Model] = []
+    for model in sorted(models, key=lambda model: (model.size, model.error)):
+        if not front or max(model.error, problem.exact) < front[-1].error * (1 - 1e-6):
+            front.append(model)
+    return tuple(front)
+
+
+def pick(front: Sequence[Model], problem: Regression) -> Model:
+    """The model that describes the data most briefly, counting both the formula and what it leaves over."""
+    rows = 1 / float(problem.weights @ problem.weights)
+
+    def length(model: Model) -> float:
+        free = rows - len(_CONSTANT.findall(model.formula)) - 1
+        if free < 0.5:
+            return math.inf
+        # As in generalised cross-validation, each fitted constant hides one row's share of the error.
+        error = _log_squared(model.error, problem) + 2 * math.log(rows / free)
+        return rows * error + model.size * math.log(rows) / 2
+
+    return min(front, key=length)
+
+
+def polished(derivation: Derivation, grammar: Grammar, problem: Regression) -> Derivation:
+    """Without the parts and the digits that the data cannot tell from noise. Every guard still holds."""
+    derivation = min([derivation, problem.fitted(derivation)], key=lambda each: problem.score([each]))
+    [error] = problem.score([derivation])
+    # About two standard errors of one constant.
+    allowed = _log_squared(error, problem) + min(4 * float(problem.weights @ problem.weights), 0.1)
+
+    def passing(candidates: Iterable[Derivation]) -> list[Derivation]:
+        valid = [each for each in candidates if each.valid]
+        return [
+            d for d, e in zip(valid, problem.score(valid), strict=True) if _log_squared(e, problem) <= allowed
+        ]
+
+    while pruned := list(_prunings(derivation, grammar, problem)):
+        closest = sorted(zip(problem.score(pruned), pruned, strict=True), key=lambda pair: pair[0])[:_REFITS]
+        if not (smaller := passing(pruned) or passing(problem.fitted(each) for _, each in closest)):
+            break
+        derivation = min(smaller, key=problem.size)
+    fixed: dict[int, float] = {}
+    values = [real.value for real in derivation.reals]
+    for index in sorted(range(len(values)), key=lambda index: abs(values[index] - round(values[index]))):
+        value, low, high = derivation.reals[index]
+        for simple in dict.fromkeys([round(value), round(2 * value) / 2]):
+            near = low <= simple <= high and abs(simple - value) < 0.15
+            if near and (rounded := passing([problem.fitted(derivation, fixed | {index: simple})])):
+                [derivation], fixed[index] = rounded, simple
+                break
+    return derivation
+
+
+def _prunings(derivation: Derivation, grammar: Grammar, problem: Regression) -> Iterator[Derivation]:
+    """The derivation with a node replaced by one of the same rule below it, least changed first."""
+    genome, size = derivation.genome, problem.size(derivation)
+    spans = [span for span in derivation.outline.spans if type(span[0]) is str]
+    cuts = {
+        (end - start - (last - first), (*genome[:start], *genome[first:last], *genome[end:]))
+        for rule, start, end in spans
+        for inner, first, last in spans
+        if inner == rule and start <= first and last <= end and last - first < end - start
+    }
+    for _, cut in sorted(cuts)[:_PRUNINGS]:
+        if (pruned := grammar.map(cut)).valid and problem.size(pruned) < size:
+            yield pruned
+
+
+def _log_squared(error: float, problem: Regression) -> float:
+    return math.log(max(error, problem.exact, 1e-300)) * (1 if problem.metric == "mse" else 2)

@@ -1,0 +1,93 @@
+"""The built-in grammar, and the way from data to a pick."""
+
+import numpy as np
+import pytest
+
+import agdsl
+from agdsl.errors import DataError
+from agdsl.lib import Unit
+from agdsl.regression import Regression, discover, scorer
+from agdsl.regression.discover import SEARCH_ROWS
+from agdsl.regression.formula import parse
+from agdsl.regression.tuning import layers
+
+rng = np.random.default_rng(0)
+X = rng.uniform(1, 4, (100, 2))
+a, b = X.T
+
+
+def built_in(**params):
+    return agdsl.load(agdsl.example_path("regression"), params=params)
+
+
+def test_every_formula_of_the_built_in_grammar_is_finite_in_the_whole_range():
+    features = {"a": (-2.0, 3.0), "b": (0.0, 1e-6), "c": (1e5, 1e7), "d": (0.5, 2.0)}
+    axes = [np.append(np.linspace(low, high, 6), max(low, 0)) for low, high in features.values()]
+    grid = dict(zip(features, np.meshgrid(*axes), strict=True))
+    for derivation in built_in(features=features).samples(300, seed=0):
+        assert np.isfinite(parse(derivation.text).evaluate(grid)).all(), derivation.text
+
+
+def test_with_units_a_change_of_the_unit_of_length_changes_only_the_scale():
+    units = {"x": "m", "t": "s", "g": "m/s^2"}
+    grammar = built_in(features=dict.fromkeys(units, (1.0, 2.0)), units=units, target_unit=Unit("m/s"))
+    for derivation in grammar.samples(60, seed=0):
+        values = parse(derivation.text).evaluate(
+            {"x": np.array([1.5, 6.0]), "t": 1.2, "g": np.array([1.7, 6.8])}
+        )
+        assert values[1] == pytest.approx(4 * values[0]), derivation.text
+
+
+def test_a_law_is_found_exactly_whatever_the_scale_and_the_search_stops():
+    problem = Regression(X * [1e9, 1e-6], 2.5e-3 * a * np.exp(-0.7 * b), ["a", "b"])
+    found = discover(problem, seed=0, evaluations=20_000)
+    assert found.result.stopped == "target"
+    np.testing.assert_allclose(found.model.predict([[9e9, 7e-6]]), 2.5e-3 * 9 * np.exp(-4.9), rtol=1e-7)
+
+
+def test_without_the_kernel_constants_are_still_fitted(monkeypatch):
+    monkeypatch.setattr(scorer, "find_spec", lambda name: None)
+    found = discover(Regression(X, a**1.3 / b**0.4), seed=0, evaluations=600)
+    np.testing.assert_allclose(found.model.predict([[9, 7]]), 9**1.3 / 7**0.4, rtol=1e-6)
+
+
+def test_the_pick_does_not_follow_noise_and_the_front_has_no_duplicates():
+    noise = np.random.default_rng(1).normal(0, 0.5, len(a))
+    found = discover(Regression(X, 3 * a * b + noise, ["a", "b"]), seed=0, evaluations=2000)
+    assert found.model.size <= 7 < found.front[-1].size
+    assert np.abs(found.model.predict(X) - 3 * a * b).max() < 0.3
+    sizes, errors = zip(*((model.size, model.error) for model in found.front), strict=True)
+    assert list(sizes) == sorted(set(sizes)) and list(errors) == sorted(set(errors), reverse=True)
+
+
+def test_large_data_is_searched_on_a_sample_and_judged_on_all_of_it():
+    x = np.random.default_rng(0).uniform(1, 4, 2 * SEARCH_ROWS)
+    y = x**2 + np.random.default_rng(1).normal(size=len(x))
+    model = discover(Regression(x, y), seed=0, evaluations=300).model
+    assert model.error == pytest.approx(np.mean((model.predict(x) - y) ** 2))
+
+
+@pytest.mark.parametrize(
+    ("x", "y"), [([1], [5]), ([1, 2, 3], [7, 7, 7]), ([4, 4], [0, 0]), ([1, 2, 3], [3, 5, 7])]
+)
+def test_tiny_and_constant_data(x, y):
+    np.testing.assert_allclose(discover(Regression(x, y), seed=0, evaluations=300).model.predict(x), y)
+
+
+def test_a_resumed_search_goes_on_as_the_whole_one_does(tmp_path):
+    problem, path = Regression(X, np.tanh(a - b)), tmp_path / "checkpoint"
+    discover(problem, seed=1, generations=3, checkpoint=path)
+    resumed, whole = (discover(problem, seed=1, generations=6, checkpoint=each) for each in (path, None))
+    assert resumed.front == whole.front and resumed.result.counts == whole.result.counts
+
+
+def test_a_grammar_gets_the_params_that_it_declares(tmp_path):
+    path = tmp_path / "ponyge2.bnf"
+    path.write_text("<e> ::= pdiv(<v>,<v>) | <v>\n<v> ::= x[:, <i>]\n<i> ::= GE_RANGE:dataset_n_vars\n")
+    assert discover(Regression(X, b / a), path, seed=0).model.formula == "pdiv(x[:, 1],x[:, 0])"
+    with pytest.raises(DataError, match="no formula that is finite"):
+        discover(Regression(X, a), agdsl.loads('<e> ::= "log(-x0)"'), evaluations=1)
+
+
+def test_layers_are_pareto_fronts():
+    assert layers([(1, 5.0), (2, 3.0), (2, 4.0), (3, 4.5), (4, 1.0), (1, 5.0)]) == [0, 0, 1, 2, 0, 1]
