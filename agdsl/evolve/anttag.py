@@ -20,7 +20,7 @@ class AntTAG:
     crossovers: int = field(default=35, validator=within(0))
     rho: float = field(default=0.7, validator=within(0.0, 1.0))
     floor: float = field(default=0.15, validator=within(0.0, 1.0))
-    restart: int | None = field(default=5, validator=within(1))
+    restart: int | None = field(default=4, validator=within(1))
     linear: bool = False
     mu: float = field(default=0.001, validator=within(0.0, 1.0))
     max_length: int = field(default=20, validator=within(1))

@@ -1,146 +1,163 @@
-"""The default AntTAG: ants that branch and fill slots, with local search among the best and with restarts."""
+"""The default AntTAG: ants that branch and fill slots, local search among the best, and restarts.
 
-from collections.abc import Sequence
-from itertools import accumulate
+Most colonies are short-lived scouts. Each has random tastes among the trees and mostly recombines, so it
+does not fall for the same easy approximation as the last. Between them, a settled colony refines the best
+that any has found, for a share of the time that grows with the run.
+"""
+
+import math
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from agdsl.evolve import selection
 from agdsl.evolve.algorithm import Context, Individual, Shelf
-from agdsl.evolve.pheromone import Pheromone, Table
+from agdsl.evolve.pheromone import Pheromone, Trails
 from agdsl.evolve.splicing import Splicer
 
 if TYPE_CHECKING:
     from agdsl.evolve.anttag import AntTAG
 
-import os, json
-
-T = dict(
-    elite=10,
-    tour=2,
-    layers=3,
-    cross=3,
-    graft=1,
-    align=1,
-    regrow=1,
-    insert=2,
-    replace=3,
-    delete=1,
-    borrow=2,
-    grow=1.1,
-    fresh=0.3,
-    first=60,
-) | json.loads(os.environ.get("T", "{}"))
-
-Laid = dict[
-    int, dict[int, float]
-]  # by hole and move; what a row leaves short of 1 follows the grammar's odds
+ELITE = 10  # the ants that local search starts from
+LAYERS = 3  # the ants that lay pheromone
+LEAST_TREES = 5  # With fewer ways to grow, tastes tell scouts apart too little, and all colonies settle.
+HALF_SETTLED = 300  # the iteration by which settled colonies have had half of the time
+LEAST_STAY = 10  # iterations
+STALE = 0.4  # the share of new candidates below which a colony has converged
 
 
 class Colony:
     def __init__(self, settings: "AntTAG", context: Context) -> None:
-        self.settings, self.rng = settings, context.rng
-        tag = context.grammar.tag
-        self.splicer = s = Splicer(context, tag.moves, tag.outline)
-        s.mix({getattr(s, n): T[n] for n in "cross graft align regrow insert replace delete borrow".split()})
-        self.priors = s.walker.priors
+        self.settings, self.rng, tag = settings, context.rng, context.grammar.tag
+        self.splicer = Splicer(context, tag.moves, tag.outline)
+        self._growing = [move for moves in tag.moves.at.values() for move in moves if move.grows]
+        self._has_scouts = bool(settings.restart) and len(self._growing) >= LEAST_TREES
         self.generation = 0
         self.elite: list[Individual] = []  # best first
-        self.laid: Laid = {}
-        self._shown, self._record = self.laid, float("inf")  # of the colony that found the best
-        self._founded_at = self._improved_at = self._restarts = 0
-        self._lay({})
+        self.veterans: list[Individual] = []  # the best of all colonies
+        self._founded_at = self._improved_at = self._settled_for = 0
+        self._found(self._random_tastes())
+        self._shown, self._record = self.trails, math.inf  # of the colony that found the best
+
+    def _random_tastes(self) -> list[float]:
+        return [1e-6 + self.rng.random() ** 3 for _ in self._growing] if self._has_scouts else []
+
+    def _found(self, tastes: list[float]) -> None:
+        """Start a colony, which is settled if it has no tastes."""
+        splicer, self._tastes = self.splicer, tastes
+        splicer.walker.favour(dict(zip(self._growing, tastes, strict=False)))
+        self.trails = Trails(splicer.walker.priors)
+        splicer.odds = self.trails.odds
+        mutations = [splicer.graft, splicer.regrow, splicer.insert, splicer.replace, splicer.delete]
+        splicer.mix(
+            {
+                splicer.cross: 2,
+                splicer.borrow: 2,
+                splicer.align: 0.2 if tastes else 1,
+                splicer.tweak: 3 if tastes else 8,
+            }
+            | dict.fromkeys(mutations, 0.05 if tastes else 1)
+        )
 
     def propose(self) -> list[Individual]:
-        settings, splicer, elite = self.settings, self.splicer, self.elite
+        ants, count, elite = self.settings.ants, self.settings.crossovers, self.elite
         if not elite:
-            return splicer.founders(settings.ants + settings.crossovers, first=self.generation == 0)
-        count = settings.crossovers
-        parents = [
-            elite[at] for at in selection.tournament_places(self.rng, len(elite), T["tour"], 2 * count)
-        ]
-        return splicer.newcomers(settings.ants) + splicer.children(parents[:count], parents[count:])
+            return self.splicer.founders(ants + count, first=self.generation == 0)
+        greed = 2 if self._tastes or elite[0].losses else ELITE
+        mothers, fathers = (
+            [elite[at] for at in selection.tournament_places(self.rng, len(elite), size, count)]
+            for size in (greed, 2)
+        )
+        return self.splicer.newcomers(ants) + self.splicer.children(mothers, fathers)
 
     def accept(self, scored: list[Individual]) -> None:
         self.generation += 1
-        before = self.elite[:1]
-        self.elite = self._best([each for each in scored if each.fresh or not before] + self.elite)
+        self._settled_for += not self._tastes
+        before, self.elite = self.elite, self._best(scored + self.elite)
         if not self.elite:
             return
-        if not before or self.elite[0].loss < before[0].loss:
+        best = self.elite[0]
+        if (
+            not before
+            or _level(best) != _level(before[0])
+            or (best.losses and self.elite[:LAYERS] != before[:LAYERS])
+        ):
             self._improved_at = self.generation
-        self._deposit(self.elite[: T["layers"]])
-        if self.elite[0].loss <= self._record:
-            self._shown, self._record = self.laid, self.elite[0].loss
-        if restart := self.settings.restart:
-            patience = max(restart * T["grow"] ** self._restarts, self._improved_at - self._founded_at)
-            stale = sum([each.fresh for each in scored]) < T["fresh"] * len(scored)
-            if self.generation - self._improved_at >= patience / (2 if stale else 1):
-                self.elite, self._founded_at = [], self.generation
-                self._restarts += 1
-                self._lay({})
+        visits = [visit for ant in self.elite[:LAYERS] for visit in self.splicer.trail(ant).visits]
+        self.trails.lay(visits, self.settings.rho, self.settings.floor)
+        if best.loss < self._record:
+            self._shown, self._record = self.trails, best.loss
+        if self.settings.restart and self._is_over(self.settings.restart, scored):
+            self._restart()
 
-    def _best(self, individuals: list[Individual]) -> list[Individual]:
-        """Equal scores mostly mean the same behaviour in other words, so only the shortest of them is kept."""
-        ranked = selection.ranked(individuals, objectives=any(each.losses for each in individuals))
+    def _best(self, ants: list[Individual]) -> list[Individual]:
+        """One ant for each score, since equal scores mostly mean the same behaviour in other words.
+
+        It is the shortest. Where no scouts bring variety it is the newest, so that plateaus can be crossed.
+        """
+        if any([each.losses for each in ants]):
+            ants = selection.ranked(ants, objectives=True)
+        else:
+            ants = sorted(ants, key=selection.rank if self._has_scouts else attrgetter("loss"))
         firsts: dict[object, Individual] = {}
-        for each in ranked:
-            firsts.setdefault(each.losses or each.loss, each)
-            if len(firsts) == T["elite"]:
+        for ant in ants:
+            firsts.setdefault(_level(ant), ant)
+            if len(firsts) == ELITE:
                 break
         return list(firsts.values())
 
-    def _deposit(self, ants: Sequence[Individual]) -> None:
-        """Move each row that these ants passed towards their choices. Only rank counts, so scale does not."""
-        counts: dict[int, dict[int, int]] = {}
-        for ant in ants:
-            for visit in self.splicer.trail(ant).visits:
-                if visit.move:
-                    row = counts.setdefault(visit.hole.number, {})
-                    row[visit.move.number] = row.get(visit.move.number, 0) + 1
-        rho = self.settings.rho
-        for hole, row in counts.items():
-            laid = {move: tau * rho for move, tau in self.laid.get(hole, {}).items() if tau > 1e-3}
-            each = (1 - rho) * (1 - self.settings.floor) / sum(row.values())
-            for move, count in row.items():
-                laid[move] = laid.get(move, 0) + each * count
-            self.laid[hole] = laid
-            self.splicer.odds[hole] = self._odds(hole, laid)
+    def _owed(self) -> float:
+        """The iterations that settled colonies are due."""
+        return self.generation**2 / (self.generation + HALF_SETTLED) - self._settled_for
 
-    def _odds(self, hole: int, laid: dict[int, float]) -> list[float]:
-        prior = self.priors[hole]
-        rest, added = (1 - sum(laid.values())) / prior[-1], [0.0] * len(prior)
-        for move, tau in laid.items():
-            added[move] = tau
-        return [rest * bound + tau for bound, tau in zip(prior, accumulate(added), strict=True)]
+    def _is_over(self, patience: int, scored: list[Individual]) -> bool:
+        idle = self.generation - self._improved_at
+        if sum([each.fresh for each in scored]) < STALE * len(scored):
+            idle *= patience  # Mostly repeats: there is little left to find here.
+        if self._tastes:
+            return idle >= patience or self.generation - self._founded_at >= 3 * patience
+        stuck = idle >= max(4 * patience, self._improved_at - self._founded_at)
+        return stuck or (self._has_scouts and self._owed() <= 0)
 
-    def _lay(self, laid: Laid) -> None:
-        self.laid, self.splicer.odds = laid, list(self.priors)
-        for hole, row in laid.items():
-            self.splicer.odds[hole] = self._odds(hole, row)
+    def _restart(self) -> None:
+        self.veterans = self._best(self.elite + self.veterans)
+        resumes = bool(self._tastes) and self._owed() >= LEAST_STAY
+        self.elite = self.veterans if resumes else []
+        self._founded_at = self._improved_at = self.generation
+        self._found([] if resumes else self._random_tastes())
 
     def save(self, shelf: Shelf) -> Any:
         return {
-            "elite": [shelf.pack(each) for each in self.elite],
-            "laid": [
-                [[hole, list(row.items())] for hole, row in each.items()] for each in (self.laid, self._shown)
+            "ants": [list(map(shelf.pack, each)) for each in (self.elite, self.veterans)],
+            "tastes": self._tastes,
+            "trails": self.trails.save(),
+            "shown": None if self._shown is self.trails else self._shown.save(),
+            "tallies": [
+                self.generation,
+                self._founded_at,
+                self._improved_at,
+                self._settled_for,
+                self._record,
             ],
-            "tallies": [self.generation, self._founded_at, self._improved_at, self._restarts, self._record],
             "splicer": self.splicer.save(),
         }
 
     def restore(self, saved: Any, shelf: Shelf) -> None:
-        self.elite = [shelf.unpack(each) for each in saved["elite"]]
-        laid, self._shown = ({hole: dict(row) for hole, row in each} for each in saved["laid"])
-        self._lay(laid)
-        self.generation, self._founded_at, self._improved_at, self._restarts, self._record = saved["tallies"]
+        self.elite, self.veterans = (list(map(shelf.unpack, each)) for each in saved["ants"])
+        self._found(saved["tastes"])
+        self.trails.restore(saved["trails"])
+        self._shown = self.trails
+        if saved["shown"] is not None:
+            self._shown = Trails(self.trails.priors)
+            self._shown.restore(saved["shown"])
+        self.generation, self._founded_at, self._improved_at, self._settled_for, self._record = saved[
+            "tallies"
+        ]
         self.splicer.restore(saved["splicer"])
 
     def learnt(self) -> Pheromone:
-        table: Table = {}
-        for hole in self.splicer.walker.moves.holes:
-            if len(hole.moves) > 1 and hole.number in self._shown:
-                odds = self._odds(hole.number, self._shown.get(hole.number, {}))
-                row = table.setdefault(hole.owner, {}).setdefault(hole.address, {})
-                for move, low, high in zip(hole.moves, [0.0, *odds], odds, strict=False):
-                    row[move.name] = row.get(move.name, 0) + high - low
-        return Pheromone(table)
+        return self._shown.by_name(self.splicer.walker.moves.holes)
+
+
+def _level(ant: Individual) -> object:
+    """The score, without what may be only rounding error."""
+    return ant.losses or (f"{ant.loss:.12g}" if type(ant.loss) is float else ant.loss)

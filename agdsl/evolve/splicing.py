@@ -14,7 +14,7 @@ from agdsl.evolve.algorithm import Context, Individual
 from agdsl.evolve.walker import Odds, Walker
 from agdsl.tag.derivations import Outline
 from agdsl.tag.finishing import Finisher
-from agdsl.tag.moves import Hole, Moves, Visit
+from agdsl.tag.moves import Hole, Move, Moves, Visit
 
 LEAST_LIMIT = 200  # codons that a child may have, unless founders were long
 ON_TRUNK = 0.8  # the share of cuts that fall there
@@ -24,6 +24,7 @@ class Trail(NamedTuple):
     genome: list[int]
     visits: list[Visit]  # those that had a choice
     trunk: list[Visit]  # those on the way down from the root by the feet, or all where there are none
+    slots: list[Visit]  # those that lead to no recursion, such as a letter or a constant
     by_site: dict[object, list[Visit]]
 
 
@@ -130,13 +131,15 @@ class Splicer:
         return mother.genome[: own.start] + father.genome[other.start : other.end] + mother.genome[own.end :]
 
     def align(self, mother: Trail, father: Trail) -> list[int]:
-        """Two-point crossover at the same moves of both, for grammars in which position carries meaning."""
-        shared = min(len(mother.visits), len(father.visits))
-        first, last = sorted((int(self.random() * shared), int(self.random() * shared)))
-        start, end = mother.visits[first].start, mother.visits[last].start + 1
-        if (father.visits[first].start, father.visits[last].start + 1) != (start, end):
+        """Two-point crossover of the slots, in order, for grammars in which position carries meaning."""
+        if not (shared := min(len(mother.slots), len(father.slots))):
             return self.cross(mother, father)
-        return mother.genome[:start] + father.genome[start:end] + mother.genome[end:]
+        first, last = sorted((int(self.random() * shared), int(self.random() * shared)))
+        genome = mother.genome.copy()
+        for own, other in zip(mother.slots[first : last + 1], father.slots[first:], strict=False):
+            if own.hole.site is other.hole.site and own.end - own.start == other.end - other.start == 1:
+                genome[own.start] = father.genome[other.start]
+        return genome
 
     def regrow(self, mother: Trail, father: Trail) -> list[int]:
         """Subtree mutation."""
@@ -146,14 +149,34 @@ class Splicer:
     def insert(self, mother: Trail, father: Trail) -> list[int]:
         """Adjoin one more tree."""
         own = self._cut(mother)
-        return self._around(mother, own, own)
+        if not (odds := self.walker.adjoining.get(own.hole.site)):
+            return self.replace(mother, father)
+        move = self._drawn(own.hole, odds)
+        return self._remade(mother, own, move, {move.foot: own})
 
     def replace(self, mother: Trail, father: Trail) -> list[int]:
-        """Adjoin another tree in place of one, or make another choice in a slot."""
+        """Make another move in place of one, and keep what hung below it where that still fits."""
         own = self._any(mother.visits)
-        if own.foot:
-            return self._around(mother, own, own.foot)
-        return mother.genome[: own.start] + self._changed(mother, own) + mother.genome[own.end :]
+        if not own.children or not own.hole.moves:
+            return mother.genome[: own.start] + self._changed(mother, own) + mother.genome[own.end :]
+        move = self._drawn(own.hole, self.walker.priors[own.hole.number])
+        kept: dict[Hole | None, Visit] = {move.foot: own.foot} if move.foot and own.foot else {}
+        spare = [each for each in own.children if not kept or each is not own.foot]
+        for hole in reversed(move.pieces):
+            if isinstance(hole, Hole) and hole not in kept:
+                at = next((at for at, each in enumerate(spare) if each.hole.site is hole.site), None)
+                kept |= {} if at is None else {hole: spare.pop(at)}
+        return self._remade(mother, own, move, kept)
+
+    def tweak(self, mother: Trail, father: Trail) -> list[int]:
+        """Fill one slot anew, or two, and keep the shape."""
+        if not mother.slots:
+            return self.cross(mother, father)
+        genome, own, other = mother.genome, self._any(mother.slots), self._any(mother.slots)
+        rest = genome[own.end :]
+        if other.start >= own.end and self.random() < 0.6:
+            rest = genome[own.end : other.start] + self._changed(mother, other) + genome[other.end :]
+        return genome[: own.start] + self._changed(mother, own) + rest
 
     def delete(self, mother: Trail, father: Trail) -> list[int]:
         """Undo one adjunction."""
@@ -173,19 +196,20 @@ class Splicer:
         wrapped = other[top.start : low.start] + genome[own.start : own.end] + other[low.end : top.end]
         return genome[: own.start] + wrapped + genome[own.end :]
 
-    def _around(self, trail: Trail, old: Visit, kept: Visit) -> list[int]:
-        """A new tree in the place of `old`, with `kept` at its foot."""
-        genome, bounds = trail.genome, self.walker.adjoining.get(old.hole.site)
-        if not bounds:
-            return genome[: old.start] + self._changed(trail, old) + genome[old.end :]
-        move = old.hole.moves[bisect_right(bounds, self.random() * bounds[-1])]
-        at, codons, priors = move.pieces.index(move.foot), self.walker.codons, self.walker.priors  # type: ignore[arg-type]
-        wrapped = (
-            codons(move.pieces[at + 1 :], priors)
-            + genome[kept.start : kept.end]
-            + codons(move.pieces[:at], priors)
-        )
-        return genome[: old.start] + wrapped + genome[old.end :]
+    def _drawn(self, hole: Hole, odds: Odds) -> Move:
+        return hole.moves[bisect_right(odds, self.random() * odds[-1])]
+
+    def _remade(self, trail: Trail, old: Visit, move: Move, kept: dict[Hole | None, Visit]) -> list[int]:
+        """A move in the place of `old`. The holes for which nothing is kept are filled afresh."""
+        genome = trail.genome[: old.start]
+        for piece in reversed(move.pieces):
+            if isinstance(piece, int):
+                genome.append(piece)
+            else:
+                genome += (
+                    trail.genome[each.start : each.end] if (each := kept.get(piece)) else self._fresh(piece)
+                )
+        return genome + trail.genome[old.end :]
 
     def _changed(self, trail: Trail, visit: Visit) -> list[int]:
         """Other codons for a slot. A number or a character is as often moved a little as drawn again."""
@@ -210,4 +234,6 @@ def _trail(genome: list[int], visits: list[Visit]) -> Trail:
     for each in visits:
         by_site.setdefault(each.hole.site, []).append(each)
     trunk = [each for each in visits if each.hole.trunk and each.hole.site.cycle]
-    return Trail(genome, visits, trunk or visits, by_site)
+    return Trail(
+        genome, visits, trunk or visits, [each for each in visits if not each.hole.site.grows], by_site
+    )

@@ -41,11 +41,11 @@ class TAG3P(Evolution):
         breeder, crossing, mutating = (
             Splicer(context, tag.moves, tag.outline),
             self.crossover / 4,
-            (1 - self.crossover) / 5,
+            (1 - self.crossover) / 6,
         )
         breeder.mix(
             dict.fromkeys([breeder.cross, breeder.borrow, breeder.graft, breeder.align], crossing)
-            | dict.fromkeys([breeder.insert, breeder.delete, breeder.regrow], mutating)
-            | {breeder.replace: 2 * mutating}
+            | dict.fromkeys([breeder.insert, breeder.delete, breeder.regrow, breeder.replace], mutating)
+            | {breeder.tweak: 2 * mutating}
         )
         return Population(self, context, breeder)

@@ -14,8 +14,8 @@ from agdsl.engine.values import size_of
 from agdsl.tag.moves import Hole, Move, Moves, Pattern
 
 # The chance of growing on, along the trunk and off it. Chains with few branches are what suits adjunction.
-TRUNK, BRANCH = 0.85, 0.1
-ROOM = 60  # codons, after which a walk takes the quickest way to finish
+TRUNK, BRANCH = 0.8, 0.05
+ROOM = 60  # moves, after which a walk takes the quickest way to finish
 
 Odds = list[float]  # cumulative, over a hole's moves
 
@@ -23,16 +23,28 @@ Odds = list[float]  # cumulative, over a hole's moves
 class Walker:
     def __init__(self, moves: Moves, rng: Random) -> None:
         self.moves, self.engine, self.rng = moves, moves.engine, rng
-        shared = {(hole.site, hole.trunk): hole for hole in moves.holes}
-        priors = {key: _prior(hole) for key, hole in shared.items()}
-        self.priors = [priors[hole.site, hole.trunk] for hole in moves.holes]
         self.quickest = {site: _quickest(each) for site, each in moves.at.items()}
+        weights = (weight for site in moves.at if type(site) is Choice for weight in site.weights or ())
+        self._codons_are_choices = moves.plain and all(weight == 1 for weight in weights)
+        self.favour({})
+        self.room = ROOM + 2 * int(min(self.engine.skeleton.start.size, self.engine.max_steps))
+
+    def favour(self, tastes: dict[Move, float]) -> None:
+        """Set the odds that hold before anything is learnt: the grammar's own, times any tastes."""
+        moves = self.moves
+        shares = {
+            site: [move.weight * tastes.get(move, 1) for move in each] for site, each in moves.at.items()
+        }
+        kinds = {(hole.site, hole.trunk): hole for hole in moves.holes}
+        priors = {kind: _prior(hole, shares[hole.site]) for kind, hole in kinds.items()}
+        self.priors = [priors[hole.site, hole.trunk] for hole in moves.holes]
         self.adjoining = {
-            site: list(accumulate(move.share * bool(move.foot) for move in each))
+            site: list(
+                accumulate(share * bool(move.foot) for move, share in zip(each, shares[site], strict=True))
+            )
             for site, each in moves.at.items()
             if any(move.foot for move in each)
         }
-        self.room = ROOM + 2 * int(min(self.engine.skeleton.start.size, self.engine.max_steps))
 
     def walk(self, odds: list[Odds]) -> Derivation:
         """A whole derivation. Raises SampleError if the guards allow none."""
@@ -44,6 +56,8 @@ class Walker:
         """Map a genome, and walk on from its end if guards have made it too short."""
         engine = self.engine
         made = engine.read([*genome, END]) if len(genome) < engine.safe_length else engine.map(genome)
+        if self._codons_are_choices:  # which saves deriving it again to find its key in the cache
+            made.genome, made.choices = genome, tuple(genome)
         return engine.steer(_Guided(self, odds, genome))[0] if made.reason == OUT_OF_CODONS else made
 
     def codons(self, pending: list[int | Hole], odds: list[Odds]) -> list[int]:
@@ -52,13 +66,11 @@ class Walker:
         random, room = self.rng.random, self.room
         while pending:
             piece = pending.pop()
-            if type(piece) is int:
+            if isinstance(piece, int):
                 genome.append(piece)
-                continue
-            assert type(piece) is Hole
-            if moves := piece.moves:
-                hurry = len(genome) + len(pending) > room and piece.site.cycle
-                bounds = self.quickest[piece.site] if hurry else odds[piece.number]
+            elif moves := piece.moves:
+                room -= 1
+                bounds = self.quickest[piece.site] if room < 0 and piece.site.cycle else odds[piece.number]
                 pending += moves[bisect_right(bounds, random() * bounds[-1])].pieces
             elif piece.site.reads:
                 genome.append(self.rng.randrange(_size(piece.site)))
@@ -70,20 +82,18 @@ def _size(site: Site) -> int:
     return (options is not None and size_of(options)) or 2**50
 
 
-def _prior(hole: Hole) -> Odds:
-    growing = sum(move.share for move in hole.moves if move.grows)
-    ending = sum(move.share for move in hole.moves if not move.grows)
+def _prior(hole: Hole, shares: list[float]) -> Odds:
+    pairs = [(move.grows, share) for move, share in zip(hole.moves, shares, strict=True)]
+    growing, ending = (sum(share for grows, share in pairs if grows == kind) for kind in (True, False))
     chance = TRUNK if hole.trunk else BRANCH
     return list(
-        accumulate(
-            move.share * (chance / growing if move.grows else (1 - chance) / ending) for move in hole.moves
-        )
+        accumulate(share * (chance / growing if grows else (1 - chance) / ending) for grows, share in pairs)
     )
 
 
 def _quickest(moves: list[Move]) -> Odds:
     least = min((move.size for move in moves), default=0)
-    return list(accumulate(move.share * (move.size == least) for move in moves))
+    return list(accumulate(move.weight * (move.size == least) for move in moves))
 
 
 class _Guided:

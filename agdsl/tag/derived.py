@@ -16,7 +16,7 @@ from agdsl.engine.sites import Choice, Count, Site, Skeleton, Value
 from agdsl.tag.elementary import ElementaryTree, Part, Path, below
 
 MOST_TREES = 512  # auxiliary ones, shared evenly among the recursive symbols
-MOST_VARIANTS = 32  # of one cycle, or of the initial trees
+MOST_VARIANTS = 16  # of one cycle, or of the initial trees
 MOST_PARTS = 40  # in one tree
 MOST_VALUES = 8  # a range or `from` with more stays open
 EFFORT = 100_000  # steps of the search for cycles, shared in the same way
@@ -135,7 +135,7 @@ def _may_be_slot(site: Site) -> bool:
 
 
 def _worth_spelling(site: Site, room: int) -> bool:
-    if site.cycle or (isinstance(site, Choice) and len(site.options) > room):
+    if site.cycle or (isinstance(site, Choice) and (site.weights is None or len(site.options) > room)):
         return False
     return 0 < len(_open(site)) <= room and all(map(_may_be_slot, site.children()))
 

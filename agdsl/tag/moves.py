@@ -48,7 +48,8 @@ class Move:
     pieces: list[int | Hole] = field(factory=list)  # its codons and holes, last first
     foot: Hole | None = None
     foot_path: Path = ()
-    share: float = 1.0  # by the rules' own weights
+    share: float = 1.0  # of its site's derivations, under random codons
+    weight: float = 1.0  # by the weights as written, so that it does not matter how rules are nested
     size: float = 0.0  # the least, in steps
     grows: bool = False
 
@@ -61,6 +62,7 @@ class Visit:
     move: Move | None
     start: int
     end: int
+    children: list["Visit"]
     foot: "Visit | None" = None
 
 
@@ -90,6 +92,9 @@ class Moves:
             self._add(tree.name, tree.part, tree.paths[tree.foot], addresses)
         for site in sites:
             self._add_choices(site)
+        for site in sites:
+            for move in self.at[site]:
+                move.pieces = [each for each in move.pieces if not _is_silent(each)]
         self.plain = (
             not engine.skeleton.start.vetoes
             and not _chooses(engine.grammar)
@@ -123,7 +128,7 @@ class Moves:
                     name, Part(site, choice), foot, {(n,): each for n, each in enumerate(addresses)}
                 )
                 move.grows = option.recursive and (option.size > site.size or foot is not None)
-                move.share *= 0.1 if trees else 1  # Trees say most of what it can, with more context.
+                move.weight *= 0.1 if trees else 1  # Trees say most of what it can, with more context.
         else:
             assert isinstance(site, Value | Count)
             options: Any = site.options
@@ -142,7 +147,9 @@ class Moves:
         def pattern(part: Part, path: Path) -> Pattern:
             move.size += 1
             move.share *= self._share(part.site, part.choice)
-            move.pieces += [self._bounds[part.site][part.choice]] * part.site.reads
+            codon, following = self._bounds[part.site][part.choice : part.choice + 2]
+            move.weight *= following - codon
+            move.pieces += [codon] * part.site.reads
             children: dict[int, Pattern | Hole] = {}
             for place, child in below(part.site, part.choice).items():
                 at = (*path, place)
@@ -213,12 +220,19 @@ class Moves:
                 moves = sorted(
                     (each for each in moves if fits(each.pattern, at)), key=lambda x: -carried(x, at)
                 )
-            made = Visit(hole, moves[0] if moves else None, starts[at], ends[at])
-            if visit and visit.move and visit.move.foot is hole:
-                visit.foot = made
+            made = Visit(hole, moves[0] if moves else None, starts[at], ends[at], [])
+            if visit:
+                visit.children.append(made)
+                if visit.move and visit.move.foot is hole:
+                    visit.foot = made
             followed.append((made.move and made.move.pattern, made))
             visits.append(made)
         return genome, visits
+
+
+def _is_silent(piece: int | Hole) -> bool:
+    """Whether it is a hole that has one way to be filled, with no codon."""
+    return isinstance(piece, Hole) and len(piece.moves) == 1 and not piece.moves[0].pieces
 
 
 def _spell_out(trees: list[Move], share: float) -> bool:
