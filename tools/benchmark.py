@@ -29,7 +29,7 @@ def main():
     if options.data and not options.data.is_dir():
         parser.error(f"{options.data} is not a folder")
 
-    one_thread_each()
+    set_environment()
     failed = []
     for name in options.sections or SECTIONS:
         start = time.perf_counter()
@@ -46,10 +46,11 @@ def main():
         sys.exit(f"these sections failed, and the page keeps their old tables: {', '.join(failed)}")
 
 
-def one_thread_each():
+def set_environment():
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # They would hold NumPy to an older processor.
         os.environ.pop(name, None)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package starts from bytecode.
 
 
 def measured(name, options):
