@@ -1,0 +1,65 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MaxAbsScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import agdsl
+from agdsl.sklearn import SymbolicRegressor
+
+X = np.random.default_rng(0).uniform(1, 4, (40, 2))
+y = 2.5 * X[:, 0] * X[:, 1]
+
+
+def quick(**changes):
+    settings = {"evaluations": 100, "algorithm": agdsl.GE(population=50), "random_state": 0}
+    return SymbolicRegressor(**settings | changes)
+
+
+@parametrize_with_checks([SymbolicRegressor(evaluations=30, random_state=0)])
+def test_scikit_learns_checks(estimator, check, tmp_path):
+    """They fit a hundred times, so the grammar is a small one."""
+    path = tmp_path / "small.agr"
+    path.write_text('param features = ["x"]\n<e> ::= <v> | <v> "*" <v>\n<v> ::= from features\n')
+    check(estimator.set_params(grammar=path, algorithm=agdsl.GE(population=30)))
+
+
+def test_a_data_frame_gives_its_names():
+    frame = pd.DataFrame(X, columns=["N", "mass (kg)"])
+    fitted = quick(evaluations=1000).fit(frame, y)
+    assert fitted.sympy() == 2.5 * sympy.Symbol("N") * sympy.Symbol("mass_kg")
+    assert fitted.latex() == "2.5 N mass_{kg}"
+    assert pickle.loads(pickle.dumps(fitted)).predict(frame * 10) == pytest.approx(100 * y)
+
+
+def test_a_seed_gives_one_formula_whatever_the_order_of_the_rows():
+    noisy = np.sin(y)
+    assert quick().fit(X, noisy).formula_ == quick().fit(X[::-1], noisy[::-1]).formula_
+
+
+def test_weights_count():
+    weights = np.where(np.arange(40) < 10, 1e-12, 1.0)
+    fitted = quick(evaluations=1000).fit(X, np.where(weights < 1, 0, y), sample_weight=weights)
+    assert fitted.predict(X) == pytest.approx(y, rel=1e-4)
+
+
+def test_units_hold_even_against_the_data():
+    fitted = quick(units=["m", "s"], target_unit="m/s", evaluations=300).fit(X, y)
+    assert fitted.predict(X * [3, 2]) == pytest.approx(1.5 * fitted.predict(X))
+    with pytest.raises(agdsl.UsageError, match="each of the 2 columns"):
+        quick(units=["m"]).fit(X, y)
+
+
+def test_a_pipeline_in_a_grid_search():
+    grammars = [agdsl.loads('<e> ::= "x0" | "x1"'), agdsl.loads('<e> ::= "x0" | "x0*x1"')]
+    pipeline = make_pipeline(MaxAbsScaler(), quick(evaluations=2))
+    found = GridSearchCV(pipeline, {"symbolicregressor__grammar": grammars}, cv=2, error_score="raise").fit(
+        X, y
+    )
+    assert (found.best_index_, found.best_score_) == (1, pytest.approx(1))
+    assert pickle.loads(pickle.dumps(found.best_estimator_)).predict(X) == pytest.approx(y)
