@@ -21,7 +21,7 @@ class Over(BaseException):
 
 
 def run(quick):
-    seeds = {"agdsl": 5 if quick else 50} | dict.fromkeys(PEERS, 1 if quick else 10)
+    seeds = {"agdsl": 5 if quick else 30} | dict.fromkeys(PEERS, 1 if quick else 10)
     with ThreadPoolExecutor(2) as pool:  # Nothing here is timed.
         found = list(pool.map(lambda tool: isolated(attempts, tool, seeds[tool], timeout=600), seeds))
     rows = []

@@ -3,13 +3,18 @@
 Under its template's initialisation and rates, a population collapses to a few hundred formulas.
 """
 
+from threading import RLock
+
 from finchge.core import GrammaticalEvolution
 from finchge.fitness import FitnessEvaluator
 from finchge.fitness.fitness_functions import GEFitnessFunction
 from finchge.fitness.fitness_types import Fitness
 from finchge.grammar import GenotypeMapper, Grammar
+from tqdm import tqdm
 
 from benchmarks.peers import POPULATION
+
+tqdm.set_lock(RLock())  # The progress bar's own lock outlives the process, with a warning.
 
 
 class Loss(GEFitnessFunction):
