@@ -1,6 +1,7 @@
 """Grammatical Evolution: genomes of codons, bred and then mapped."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import accumulate
 from random import Random
 from typing import Any, Literal, Self
@@ -10,6 +11,7 @@ from attrs import field, frozen
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.runtime import END
 from agdsl.engine.trace import Step, codon_of
+from agdsl.errors import SampleError
 from agdsl.evolve import founders
 from agdsl.evolve.algorithm import Context, Individual
 from agdsl.evolve.population import Evolution, Population, one_of, within
@@ -79,7 +81,13 @@ class Classic:
     def random_derivations(self, count: int) -> list[Derivation]:
         settings = self.settings
         depth = min(filter(None, (settings.initial_depth, settings.max_depth)), default=None)
-        made = founders.founders(self.engine, self.rng, count, settings.initialisation, depth)
+        found = partial(founders.founders, self.engine, self.rng, count, settings.initialisation)
+        try:
+            made = found(depth)
+        except SampleError:  # Guards may allow nothing as shallow as `initial_depth`, which is no limit.
+            if depth == settings.max_depth:
+                raise
+            made = found(settings.max_depth)
         for derivation, steps in made:
             derivation.genome = [self._disguised(step) for step in steps if step.site.reads]
         return [derivation for derivation, _ in made]
