@@ -8,7 +8,7 @@ from agdsl.engine.trace import Step
 from agdsl.evolve.algorithm import Context, Individual
 from agdsl.tag.grammar import Link
 
-CUTS_TRIED = 10
+TRIES = 10  # at cuts that fit, and at a valid founder
 
 
 class Chains:
@@ -34,7 +34,7 @@ class Chains:
 
     def crossed(self, one: list[Link], other: list[Link]) -> tuple[list[Link], list[Link]]:
         """One-point crossover, with a cut of its own in each parent."""
-        for _ in range(CUTS_TRIED):
+        for _ in range(TRIES):
             cut, other_cut = self.rng.randint(1, len(one)), self.rng.randint(1, len(other))
             first, second = (
                 self.joined(one[:cut], other[other_cut:]),
@@ -65,11 +65,17 @@ class ChainBreeder(Chains):
 
     def founders(self, count: int, first: bool) -> list[Individual]:
         known = self.known() if first else []
-        return known + [self.individual(self._random()) for _ in range(count - len(known))]
+        return known + [self._founder() for _ in range(count - len(known))]
 
-    def _random(self) -> list[Link]:
+    def _founder(self) -> Individual:
+        """Long chains meet more guards, so each attempt after a veto is shorter."""
+        for most in range(self.max_length, 0, -max(1, self.max_length // TRIES)):
+            if (made := self.individual(self._random(self.rng.randint(1, most)))).derivation.valid:
+                break
+        return made
+
+    def _random(self, length: int) -> list[Link]:
         chain: list[Link] = [(self.rng.choice(self.tag.starts), ())]
-        length = self.rng.randint(1, self.max_length)
         while len(chain) < length and (rows := self.tag.table[chain[-1][0]]):
             chain.append(self.rng.choice(rows))
         return chain

@@ -30,7 +30,7 @@ class Colony:
         self.settings, self.rng, tag = settings, context.rng, context.grammar.tag
         self.splicer = Splicer(context, tag.moves, tag.outline)
         self._growing = [move for moves in tag.moves.at.values() for move in moves if move.grows]
-        self._has_scouts = bool(settings.restart) and len(self._growing) >= LEAST_TREES
+        self._varied = len(self._growing) >= LEAST_TREES
         self.generation = 0
         self.elite: list[Individual] = []  # best first
         self.veterans: list[Individual] = []  # the best of all colonies
@@ -39,7 +39,8 @@ class Colony:
         self._shown, self._record = self.trails, math.inf  # of the colony that found the best
 
     def _random_tastes(self) -> list[float]:
-        return [1e-6 + self.rng.random() ** 3 for _ in self._growing] if self._has_scouts else []
+        scouting = self._varied and self.settings.restart
+        return [1e-6 + self.rng.random() ** 3 for _ in self._growing] if scouting else []
 
     def _found(self, tastes: list[float]) -> None:
         """Start a colony, which is settled if it has no tastes."""
@@ -82,22 +83,26 @@ class Colony:
             or (best.losses and self.elite[:LAYERS] != before[:LAYERS])
         ):
             self._improved_at = self.generation
+        if (
+            self.settings.restart
+            and best.loss >= self._record
+            and self._is_over(self.settings.restart, scored)
+        ):
+            return self._restart()
         visits = [visit for ant in self.elite[:LAYERS] for visit in self.splicer.trail(ant).visits]
         self.trails.lay(visits, self.settings.rho, self.settings.floor)
         if best.loss < self._record:
             self._shown, self._record = self.trails, best.loss
-        if self.settings.restart and self._is_over(self.settings.restart, scored):
-            self._restart()
 
     def _best(self, ants: list[Individual]) -> list[Individual]:
         """One ant for each score, since equal scores mostly mean the same behaviour in other words.
 
-        It is the shortest. Where no scouts bring variety it is the newest, so that plateaus can be crossed.
+        It is the shortest. With few ways to grow it is the newest, so that plateaus can be crossed.
         """
         if any([each.losses for each in ants]):
             ants = selection.ranked(ants, objectives=True)
         else:
-            ants = sorted(ants, key=selection.rank if self._has_scouts else attrgetter("loss"))
+            ants = sorted(ants, key=selection.rank if self._varied else attrgetter("loss"))
         firsts: dict[object, Individual] = {}
         for ant in ants:
             firsts.setdefault(_level(ant), ant)
@@ -114,12 +119,15 @@ class Colony:
         if sum([each.fresh for each in scored]) < STALE * len(scored):
             idle *= patience  # Mostly repeats: there is little left to find here.
         if self._tastes:
-            return idle >= patience or self.generation - self._founded_at >= 3 * patience
+            retraced = bool(self.veterans) and _level(self.elite[0]) == _level(self.veterans[0])
+            return retraced or idle >= patience or self.generation - self._founded_at >= 3 * patience
         stuck = idle >= max(4 * patience, self._improved_at - self._founded_at)
-        return stuck or (self._has_scouts and self._owed() <= 0)
+        return stuck or (self._varied and self._owed() <= 0)
 
     def _restart(self) -> None:
         self.veterans = self._best(self.elite + self.veterans)
+        if not self._tastes:  # What a settled colony could not use goes to the scouts.
+            self._settled_for += max(math.ceil(self._owed()), 0)
         resumes = bool(self._tastes) and self._owed() >= LEAST_STAY
         self.elite = self.veterans if resumes else []
         self._founded_at = self._improved_at = self.generation
