@@ -28,10 +28,9 @@ WORDS = """\
 <consonant> ::= b | c | d | f | g | h | j | k | l | m | n | p | q | r | s | t | v | w | x | y | z
 """
 QUARTIC = """\
-<e> ::= <e><op><e> | (<e><op><e>) | <f>(<e>) | <v>
+<e> ::= (<e><op><e>) | <f>(<e>) | x
 <op> ::= + | - | * | /
 <f> ::= sin | cos | exp | log
-<v> ::= x | 1.0
 """
 FUNCTIONS = {"sin": np.sin, "cos": np.cos, "exp": np.exp, "log": np.log, "tanh": np.tanh}
 WORD = "grammaticalevolution"
