@@ -176,9 +176,9 @@ def _report(record: dict[str, Any]) -> Iterator[str]:
         if (column := record["variables"][name]["column"]) != name:
             yield f"  where {name} is the column {column!r}"
     metric = f"{METRICS[record['metric']]} ({record['metric']})"
-    yield f"training: {metric} {_error(record)}, R² {_r2(record)}, on {record['rows']:,} rows"
+    yield f"training: {metric} {_error(record)}, R² {_r2(record)}, on {_rows(record['rows'])}"
     if test := record["test"]:
-        yield f"test: {metric} {_error(test)}, R² {_r2(test)}, on {record['test_rows']:,} rows"
+        yield f"test: {metric} {_error(test)}, R² {_r2(test)}, on {_rows(record['test_rows'])}"
         if test["fitness"] is None:
             yield "  the test rows go beyond where the formula is finite; --range can widen that"
 
@@ -200,6 +200,10 @@ def _front(record: dict[str, Any]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for *cells, text in rows:
         yield "  ".join([*map(str.rjust, cells, widths), text])
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row" + "s" * (count != 1)
 
 
 def _error(scores: dict[str, Any]) -> str:

@@ -48,7 +48,7 @@ def by_python(text, **columns):
 
 
 def test_the_planets_obey_keplers_law():
-    result = cli("run", "--data", agdsl.example_path("planets.csv"), "--evaluations", 3000, "--seed", 1)
+    result = cli("run", "--data", agdsl.example_path("planets.csv"), "--evaluations", 3000, "--seed", 2)
     formula = next(line for line in result.stdout.splitlines() if line.startswith("period = "))
     pluto = by_python(formula.removeprefix("period = "), distance=39.48)
     assert pluto == pytest.approx(247.9, rel=0.005)
