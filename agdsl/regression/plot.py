@@ -37,14 +37,14 @@ def plot(found: Discovery, samples: Samples, target: str = "y") -> Figure:
     figure.suptitle(title, parse_math=False)  # a $ in a column's name is text
     _draw_fit(fit, found.model, samples, target)
 
-    sizes, errors = [model.size for model in found.front], [model.error for model in found.front]
+    sizes, errors = [model.size for model in found.front], np.array([model.error for model in found.front])
     front.plot(sizes, errors, "o-", drawstyle="steps-post", markersize=4)
     front.plot(found.model.size, found.model.error, "*", color="C3", markersize=14, label="pick")
     front.set(title="accuracy against size", xlabel="size")
     front.legend()
 
     history = found.result.history
-    bests = [record.best for record in history]
+    bests = np.array([record.best for record in history])
     progress.plot(
         [record.evaluations for record in history], bests, ".-", drawstyle="steps-post", markersize=3
     )
