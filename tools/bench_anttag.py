@@ -16,8 +16,9 @@ import agdsl
 PRE = '"sin" | "cos" | "exp" | "log"'
 QUARTICS = {
     "operator rules": agdsl.example_path("quartic").read_text(encoding="utf-8"),
-    "one rule": """<e> ::= "(" <e> "+" <e> ")" | "(" <e> "-" <e> ")" | "(" <e> "*" <e> ")" | "pdiv(" <e> "," <e> ")"
-        | "sin(" <e> ")" | "cos(" <e> ")" | "exp(" <e> ")" | "log(" <e> ")" | "X" """,
+    "one rule": """<e> ::= "(" <e> "+" <e> ")" | "(" <e> "-" <e> ")" | "(" <e> "*" <e> ")"
+        | "pdiv(" <e> "," <e> ")" | "sin(" <e> ")" | "cos(" <e> ")"
+        | "exp(" <e> ")" | "log(" <e> ")" | "X" """,
     "indirect": f"""<start> ::= <e>  <e> ::= <binary> | <unary> | "X"  <unary> ::= ({PRE}) "(" <e> ")"
         <binary> ::= "(" <e> <op> <e> ")" | "pdiv(" <e> "," <e> ")"  <op> ::= "+" | "-" | "*" """,
     "no brackets": f"""<e> ::= <e> <op> <e> | "(" <e> <op> <e> ")" | <pre> "(" <e> ")" | <var>

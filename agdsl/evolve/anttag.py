@@ -1,5 +1,6 @@
 """AntTAG: ants that build derivations by adjunction, after Abbass, Hoai and McKay."""
 
+import math
 from typing import Any, Self
 
 from attrs import evolve, field, frozen
@@ -31,9 +32,10 @@ class AntTAG:
     @classmethod
     def paper(cls, **changes: Any) -> Self:
         """The published algorithm. The paper gives no `crossovers`, `rho` or `max_length`."""
-        ants = cls(**changes).ants if "ants" in changes else 30
-        settings = cls(**{"linear": True, "ants": ants, "crossovers": 3 * ants, "rho": 0.99} | changes)
-        iterations = -(-PAPER_EVALUATIONS // (ants + 2 * settings.crossovers))
+        printed: dict[str, Any] = {"linear": True, "ants": 30, "rho": 0.99}
+        ants = cls(**printed | changes).ants
+        settings = cls(**printed | {"crossovers": 3 * ants} | changes)
+        iterations = math.ceil(PAPER_EVALUATIONS / (ants + 2 * settings.crossovers))
         return settings if "generations" in changes else evolve(settings, generations=iterations)
 
     def start(self, context: Context) -> Strategy:

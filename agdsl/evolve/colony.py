@@ -1,8 +1,8 @@
 """The default AntTAG: ants that branch and fill slots, local search among the best, and restarts.
 
-Most colonies are short-lived scouts. Each has random tastes among the trees and mostly recombines, so it
-does not fall for the same easy approximation as the last. Between them, a settled colony refines the best
-that any has found, for a share of the time that grows with the run.
+Short-lived scout colonies look for shapes. Each has random tastes among the trees and mostly recombines, so
+it does not fall for the same easy approximation as the last. Between them, a settled colony refines the best
+that any has found.
 """
 
 import math
@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 ELITE = 10  # the ants that local search starts from
 LAYERS = 3  # the ants that lay pheromone
 LEAST_TREES = 5  # With fewer ways to grow, tastes tell scouts apart too little, and all colonies settle.
-HALF_SETTLED = 300  # the iteration by which settled colonies have had half of the time
-LEAST_STAY = 10  # iterations
+HALF_SETTLED = 200  # the iteration from which settled colonies get more of the time than scouts
+MOST_SETTLED = 0.8  # of the time
+LEAST_STAY = 8  # iterations
 STALE = 0.4  # the share of new candidates below which a colony has converged
 
 
@@ -30,17 +31,18 @@ class Colony:
         self.settings, self.rng, tag = settings, context.rng, context.grammar.tag
         self.splicer = Splicer(context, tag.moves, tag.outline)
         self._growing = [move for moves in tag.moves.at.values() for move in moves if move.grows]
-        self._varied = len(self._growing) >= LEAST_TREES
+        self._scouting = bool(settings.restart) and len(self._growing) >= LEAST_TREES
         self.generation = 0
         self.elite: list[Individual] = []  # best first
         self.veterans: list[Individual] = []  # the best of all colonies
-        self._founded_at = self._improved_at = self._settled_for = 0
+        self._founded_at = self._improved_at = 0
+        self._owed = 0.0  # the iterations that settled colonies are due
+        self._in_slots = False  # whether much of the best ant is letters, constants and the like
         self._found(self._random_tastes())
         self._shown, self._record = self.trails, math.inf  # of the colony that found the best
 
     def _random_tastes(self) -> list[float]:
-        scouting = self._varied and self.settings.restart
-        return [1e-6 + self.rng.random() ** 3 for _ in self._growing] if scouting else []
+        return [1e-6 + self.rng.random() ** 3 for _ in self._growing] if self._scouting else []
 
     def _found(self, tastes: list[float]) -> None:
         """Start a colony, which is settled if it has no tastes."""
@@ -48,15 +50,12 @@ class Colony:
         splicer.walker.favour(dict(zip(self._growing, tastes, strict=False)))
         self.trails = Trails(splicer.walker.priors)
         splicer.odds = self.trails.odds
-        mutations = [splicer.graft, splicer.regrow, splicer.insert, splicer.replace, splicer.delete]
+        mutations = [splicer.graft, splicer.regrow, splicer.insert, splicer.delete]
+        align, tweak, replace, mutate = (0.2, 3, 0.05, 0.05) if tastes else (1, 8, 3, 1)
         splicer.mix(
-            {
-                splicer.cross: 2,
-                splicer.borrow: 2,
-                splicer.align: 0.2 if tastes else 1,
-                splicer.tweak: 3 if tastes else 8,
-            }
-            | dict.fromkeys(mutations, 0.05 if tastes else 1)
+            {splicer.cross: 2, splicer.borrow: 2, splicer.align: align, splicer.tweak: tweak}
+            | {splicer.replace: replace}
+            | dict.fromkeys(mutations, mutate)
         )
 
     def propose(self) -> list[Individual]:
@@ -72,37 +71,35 @@ class Colony:
 
     def accept(self, scored: list[Individual]) -> None:
         self.generation += 1
-        self._settled_for += not self._tastes
+        share = 1 if self._in_slots else self.generation / (self.generation + HALF_SETTLED)
+        self._owed += min(share, MOST_SETTLED) - (not self._tastes)
         before, self.elite = self.elite, self._best(scored + self.elite)
         if not self.elite:
             return
         best = self.elite[0]
-        if (
-            not before
-            or _level(best) != _level(before[0])
-            or (best.losses and self.elite[:LAYERS] != before[:LAYERS])
-        ):
+        leaders = ELITE if best.losses else 1  # With objectives, any change at the front is progress.
+        if list(map(_level, self.elite[:leaders])) != list(map(_level, before[:leaders])):
             self._improved_at = self.generation
-        if (
-            self.settings.restart
-            and best.loss >= self._record
-            and self._is_over(self.settings.restart, scored)
-        ):
+        if best.loss < self._record:
+            trail = self.splicer.trail(best)
+            self._shown, self._record = self.trails, best.loss
+            self._in_slots = 4 * len(trail.slots) > len(trail.visits)
+        elif self.settings.restart and self._is_over(self.settings.restart, scored):
             return self._restart()
         visits = [visit for ant in self.elite[:LAYERS] for visit in self.splicer.trail(ant).visits]
         self.trails.lay(visits, self.settings.rho, self.settings.floor)
-        if best.loss < self._record:
-            self._shown, self._record = self.trails, best.loss
 
     def _best(self, ants: list[Individual]) -> list[Individual]:
         """One ant for each score, since equal scores mostly mean the same behaviour in other words.
 
-        It is the shortest. With few ways to grow it is the newest, so that plateaus can be crossed.
+        It is the shortest, except in a settled colony that fills slots: there the newest crosses plateaus.
         """
-        if any([each.losses for each in ants]):
+        if any(each.losses for each in ants):
             ants = selection.ranked(ants, objectives=True)
         else:
-            ants = sorted(ants, key=selection.rank if self._varied else attrgetter("loss"))
+            ants = sorted(
+                ants, key=attrgetter("loss") if self._in_slots and not self._tastes else selection.rank
+            )
         firsts: dict[object, Individual] = {}
         for ant in ants:
             firsts.setdefault(_level(ant), ant)
@@ -110,25 +107,21 @@ class Colony:
                 break
         return list(firsts.values())
 
-    def _owed(self) -> float:
-        """The iterations that settled colonies are due."""
-        return self.generation**2 / (self.generation + HALF_SETTLED) - self._settled_for
-
     def _is_over(self, patience: int, scored: list[Individual]) -> bool:
-        idle = self.generation - self._improved_at
+        idle, age = self.generation - self._improved_at, self.generation - self._founded_at
         if sum([each.fresh for each in scored]) < STALE * len(scored):
             idle *= patience  # Mostly repeats: there is little left to find here.
         if self._tastes:
             retraced = bool(self.veterans) and _level(self.elite[0]) == _level(self.veterans[0])
-            return retraced or idle >= patience or self.generation - self._founded_at >= 3 * patience
+            return retraced or idle >= patience or age >= 3 * patience
         stuck = idle >= max(4 * patience, self._improved_at - self._founded_at)
-        return stuck or (self._varied and self._owed() <= 0)
+        return stuck or (self._scouting and self._owed <= 0)
 
     def _restart(self) -> None:
         self.veterans = self._best(self.elite + self.veterans)
-        if not self._tastes:  # What a settled colony could not use goes to the scouts.
-            self._settled_for += max(math.ceil(self._owed()), 0)
-        resumes = bool(self._tastes) and self._owed() >= LEAST_STAY
+        if not self._tastes:
+            self._owed = 0.0  # What a settled colony could not use goes to the scouts.
+        resumes = self._owed >= LEAST_STAY
         self.elite = self.veterans if resumes else []
         self._founded_at = self._improved_at = self.generation
         self._found([] if resumes else self._random_tastes())
@@ -139,13 +132,8 @@ class Colony:
             "tastes": self._tastes,
             "trails": self.trails.save(),
             "shown": None if self._shown is self.trails else self._shown.save(),
-            "tallies": [
-                self.generation,
-                self._founded_at,
-                self._improved_at,
-                self._settled_for,
-                self._record,
-            ],
+            "times": [self.generation, self._founded_at, self._improved_at, self._owed],
+            "best": [self._record, self._in_slots],
             "splicer": self.splicer.save(),
         }
 
@@ -157,9 +145,8 @@ class Colony:
         if saved["shown"] is not None:
             self._shown = Trails(self.trails.priors)
             self._shown.restore(saved["shown"])
-        self.generation, self._founded_at, self._improved_at, self._settled_for, self._record = saved[
-            "tallies"
-        ]
+        self.generation, self._founded_at, self._improved_at, self._owed = saved["times"]
+        self._record, self._in_slots = saved["best"]
         self.splicer.restore(saved["splicer"])
 
     def learnt(self) -> Pheromone:

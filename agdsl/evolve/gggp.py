@@ -24,7 +24,8 @@ class GGGP(Evolution):
     @classmethod
     def paper(cls, **changes: Any) -> Self:
         """Section 3.1 of the AntTAG paper."""
-        return cls(**PAPER | {"crossover": 0.9, "initialisation": "ramped"} | changes)
+        settings: dict[str, Any] = {"crossover": 0.9, "initialisation": "ramped"}
+        return cls(**PAPER | settings | changes)
 
     def start(self, context: Context) -> Population:
         return Population(self, context, _Subtrees(self, context))

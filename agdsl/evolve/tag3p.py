@@ -32,17 +32,15 @@ class TAG3P(Evolution):
     @classmethod
     def paper(cls, **changes: Any) -> Self:
         """Section 3.1 of the AntTAG paper."""
-        return cls(**PAPER | {"crossover": 0.95, "linear": True} | changes)
+        settings: dict[str, Any] = {"crossover": 0.95, "linear": True}
+        return cls(**PAPER | settings | changes)
 
     def start(self, context: Context) -> Population:
         if self.linear:
             return Population(self, context, ChainBreeder(context, self.max_length, self.crossover))
         tag = context.grammar.tag
-        breeder, crossing, mutating = (
-            Splicer(context, tag.moves, tag.outline),
-            self.crossover / 4,
-            (1 - self.crossover) / 6,
-        )
+        breeder = Splicer(context, tag.moves, tag.outline)
+        crossing, mutating = self.crossover / 4, (1 - self.crossover) / 6
         breeder.mix(
             dict.fromkeys([breeder.cross, breeder.borrow, breeder.graft, breeder.align], crossing)
             | dict.fromkeys([breeder.insert, breeder.delete, breeder.regrow, breeder.replace], mutating)

@@ -1,4 +1,4 @@
-"""Builds derivations move by move, with odds for each hole: the grammar's own, or those that ants have laid."""
+"""Builds derivations move by move, with odds for each hole: the grammar's own, or the pheromone."""
 
 from bisect import bisect_right
 from itertools import accumulate

@@ -34,9 +34,8 @@ def adjoining(symbol: str) -> str:
 def rewrites(trees: Iterable[ElementaryTree], start: str) -> dict[str, list[Rewrite]]:
     """The alternatives of each rule."""
     trees = [tree for tree in trees if tree.foot is not None or tree.symbol == start]
-    found = {START: []} | {
-        adjoining(tree.symbol): [Rewrite(None, [])] for tree in trees if tree.foot is not None
-    }
+    found: dict[str, list[Rewrite]] = {START: []}
+    found |= {adjoining(tree.symbol): [Rewrite(None, [])] for tree in trees if tree.foot is not None}
     for tree in trees:
         addresses = [address for address, symbol in tree.addresses.items() if adjoining(symbol) in found]
         found[START if tree.foot is None else adjoining(tree.symbol)].append(Rewrite(tree, addresses))
@@ -51,7 +50,7 @@ def read_rules(rules: dict[str, list[str]]) -> tuple[ir.Rule, ...]:
 
 
 class Outline:
-    """For declared trees with rules: a grammar of their adjunctions and of their slots, without the guards."""
+    """For declared trees with rules: a grammar of their adjunctions and slots, without the guards."""
 
     def __init__(self, table: dict[str, list[Rewrite]], engine: Engine) -> None:
         self._table, self._start = table, engine.skeleton.start

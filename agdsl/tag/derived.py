@@ -1,4 +1,4 @@
-"""Derives elementary trees from rules: an auxiliary tree for each simple cycle, and initial trees to start from.
+"""Derives elementary trees from rules: auxiliary trees for each simple cycle, and initial trees.
 
 Small choices, such as that of an operator, are spelt out, with a tree for each. All else is left as slots,
 which keeps the trees few, and their language that of the rules wherever the limits below cut in.

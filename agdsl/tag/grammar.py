@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from random import Random
 from typing import Any
 
@@ -23,7 +24,7 @@ Link = tuple[str, Address]  # a tree, and where it adjoins in the one before
 
 
 class Tag:
-    """`initial` and `auxiliary` hold the elementary trees by name: the file's, or else ones derived from its rules."""
+    """`initial` and `auxiliary` hold the elementary trees by name: declared, or else derived."""
 
     def __init__(self, definition: ir.Grammar, engine: Engine) -> None:
         self._definition, self._engine = definition, engine
@@ -76,7 +77,7 @@ class Tag:
             raise UsageError(
                 f"a derivation starts with an initial tree, such as {self.starts[0]!r}, and no address"
             )
-        for (before, _), (name, address) in zip(links, links[1:], strict=False):
+        for (before, _), (name, address) in pairwise(links):
             node = dict(nodes(self.trees[before].definition.root)).get(address)
             if name in self.initial:
                 why = "it is an initial tree"
@@ -142,7 +143,7 @@ class Tag:
                 others = len(engine.skeleton.rules[rule].options[choice].parts) - len(addresses)
                 slots = self.outline.places(tree) if self.outline and tree else [()] * others
                 labels[rule, choice] = tree.name if tree else "stop", slots + addresses
-        return Moves(engine, labels=labels | (self.outline.labels() if self.outline else {}))
+        return Moves(engine, labels={**labels, **self.outline.labels()} if self.outline else labels)
 
     def __str__(self) -> str:
         return "\n".join(map(repr, self.trees.values()))

@@ -225,7 +225,7 @@ class Moves:
                 visit.children.append(made)
                 if visit.move and visit.move.foot is hole:
                     visit.foot = made
-            followed.append((made.move and made.move.pattern, made))
+            followed.append((made.move.pattern if made.move else None, made))
             visits.append(made)
         return genome, visits
 
