@@ -44,8 +44,11 @@ class Namespace:
     ) -> None:
         """Run the code in written order, except that a param may come on either side of what needs it."""
         values = {name: each.value for name, each in declared.items() if each.value and name not in given}
-        literals = {name: value for name, value in values.items() if value.source == "None" or value.literal is not None}
-        fixed = {name: value.literal for name, value in literals.items()}
+        fixed = {
+            name: value.literal
+            for name, value in values.items()
+            if isinstance(value.tree, ast.Constant) or value.literal is not None
+        }
         fixed |= {name: given[name] for name in declared if name in given}
         self.names |= fixed
         steps: list[tuple[str, ir.Block | ir.Expression]] = [("", block) for block in self.grammar.python]
