@@ -36,7 +36,7 @@ class Dataset:
         return Dataset(self.names, self.columns[:, chosen], self.y[chosen], weights / weights.sum())
 
     def sample(self, count: int) -> "Dataset":
-        """At most so many rows, always the same ones. They are random, since evenly spaced rows could alias."""
+        """At most so many rows, always the same ones. They are random: evenly spaced ones could alias."""
         if len(self.y) <= count:
             return self
         return self.rows(np.sort(np.random.default_rng(0).choice(len(self.y), count, replace=False)))

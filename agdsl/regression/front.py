@@ -10,6 +10,7 @@ from agdsl.regression.model import Model
 from agdsl.regression.problem import Regression
 
 _CONSTANT = re.compile(r"(?<![\w.])\d+(?:\.\d|e[-+])")
+_JUDGING_ROWS = 20_000
 _PRUNINGS, _REFITS = 60, 6  # tried in each round, as they are and with their constants fitted again
 
 
@@ -25,13 +26,14 @@ def front_of(models: Iterable[Model], problem: Regression) -> tuple[Model, ...]:
 def pick(front: Sequence[Model], problem: Regression) -> Model:
     """The model that describes the data most briefly, counting both the formula and what it leaves over."""
     rows = 1 / float(problem.weights @ problem.weights)
+    sample = problem.sample(_JUDGING_ROWS)
 
     def length(model: Model) -> float:
         free = rows - len(_CONSTANT.findall(model.formula)) - 1
         if free < 0.5:
             return math.inf
-        # As in generalised cross-validation, each fitted constant hides one row's share of the error.
-        error = _log_squared(model.error, problem) + 2 * math.log(rows / free)
+        # Each fitted constant hides about one row's share of the error.
+        error = _log_squared(model.error, problem) + math.log(rows / free * sample.optimism(model))
         return rows * error + model.size * math.log(rows) / 2
 
     return min(front, key=length)

@@ -158,6 +158,10 @@ class Regression:
             raise DataError(f"the formula {text!r:.200} is not finite on the data")
         return Model(text, self.names, size_of(text), error, self.metric, self.labels, self.functions)
 
+    def optimism(self, model: Model) -> float:
+        """The factor by which the model's squared error should be expected to grow on new rows."""
+        return 1.0 if model.error <= self.exact else self._scorer.reference.optimism(model.formula)
+
     def sample(self, rows: int) -> "Regression":
         """The same problem on at most so many of its rows."""
         if len(self.y) <= rows:

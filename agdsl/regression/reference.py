@@ -81,6 +81,24 @@ class Reference:
             coefficients = next((short for short in shortened if error(short) <= allowed), exact)
         return _sum_text(coefficients, [*(term.text for term in terms), ""])
 
+    def optimism(self, text: str) -> float:
+        """How many times larger a written-out formula's squared error is on a row left out of the fit.
+
+        It is large where a steep term serves only a few extreme rows, and would be far off just beyond them.
+        """
+        y, roots = self.data.y, np.sqrt(self.data.weights)
+        with np.errstate(all="ignore"):
+            terms = np.array(self._outputs(self._terms(text, Scaling.of("terms"))))
+            terms = np.nan_to_num(terms / np.abs(terms).max(axis=1, keepdims=True))
+            _, sizes, basis = np.linalg.svd(terms * roots, full_matrices=False)
+            leverages = np.square(basis[sizes > 1e-10 * sizes[0]]).sum(axis=0)
+            squares = np.square((self._outputs(self._terms(text, Scaling()))[0] - y) * roots)
+            return (
+                float(squares @ np.maximum(1 - leverages, 1e-12) ** -2 / squares.sum())
+                if squares.any()
+                else 1.0
+            )
+
     def _terms(self, text: str, scaling: Scaling, constants: int = 0) -> list[Formula]:
         whole = parse(text, self.data.names, self.functions, constants)
         if not scaling.terms:

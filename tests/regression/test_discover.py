@@ -9,6 +9,7 @@ from agdsl.lib import Unit
 from agdsl.regression import Regression, discover, scorer
 from agdsl.regression.discover import SEARCH_ROWS
 from agdsl.regression.formula import parse
+from agdsl.regression.front import pick
 from agdsl.regression.tuning import layers
 
 rng = np.random.default_rng(0)
@@ -39,25 +40,32 @@ def test_with_units_a_change_of_the_unit_of_length_changes_only_the_scale():
 
 
 def test_a_law_is_found_exactly_whatever_the_scale_and_the_search_stops():
-    problem = Regression(X * [1e9, 1e-6], 2.5e-3 * a * np.exp(-0.7 * b), ["a", "b"])
+    problem = Regression(X * [1e9, 1e-6], 2.5e-3 * a / (b + 0.7), ["a", "b"])
     found = discover(problem, seed=0, evaluations=20_000)
     assert found.result.stopped == "target"
-    np.testing.assert_allclose(found.model.predict([[9e9, 7e-6]]), 2.5e-3 * 9 * np.exp(-4.9), rtol=1e-7)
+    np.testing.assert_allclose(found.model.predict([[9e9, 7e-6]]), 2.5e-3 * 9 / 7.7, rtol=1e-7)
 
 
 def test_without_the_kernel_constants_are_still_fitted(monkeypatch):
     monkeypatch.setattr(scorer, "find_spec", lambda name: None)
-    found = discover(Regression(X, a**1.3 / b**0.4), seed=0, evaluations=600)
+    found = discover(Regression(X, a**1.3 / b**0.4), seed=0, evaluations=300)
     np.testing.assert_allclose(found.model.predict([[9, 7]]), 9**1.3 / 7**0.4, rtol=1e-6)
 
 
 def test_the_pick_does_not_follow_noise_and_the_front_has_no_duplicates():
     noise = np.random.default_rng(1).normal(0, 0.5, len(a))
-    found = discover(Regression(X, 3 * a * b + noise, ["a", "b"]), seed=0, evaluations=2000)
+    found = discover(Regression(X, 3 * a * b + noise, ["a", "b"]), seed=0, evaluations=1200)
     assert found.model.size <= 7 < found.front[-1].size
     assert np.abs(found.model.predict(X) - 3 * a * b).max() < 0.3
     sizes, errors = zip(*((model.size, model.error) for model in found.front), strict=True)
     assert list(sizes) == sorted(set(sizes)) and list(errors) == sorted(set(errors), reverse=True)
+
+
+def test_the_pick_avoids_a_term_that_serves_one_extreme_row():
+    x = np.linspace(0.01, 1, 100)
+    problem = Regression(x, x + np.random.default_rng(0).normal(0, 0.01, 100) + (x == 0.01), scaling="terms")
+    plain, steep = problem.model("x0"), problem.model("x0 + x0**-15")
+    assert steep.error < plain.error / 50 and pick([plain, steep], problem) == plain
 
 
 def test_large_data_is_searched_on_a_sample_and_judged_on_all_of_it():

@@ -39,11 +39,11 @@ SETTINGS = [True, False, "factor", "terms"]
 
 
 def operate(operator, *columns):
-    rows = len(columns[0]) if columns else 8
+    rows = len(columns[0]) if columns else loops.LANES
     columns = [np.ascontiguousarray(column) for column in columns]
     out = np.empty(rows)
     addresses = [column.ctypes.data for column in columns] + [0] * (3 - len(columns))
-    loops.operate.ctypes(TABLE.index(operator), rows // 8, out.ctypes.data, *addresses)
+    loops.operate.ctypes(TABLE.index(operator), rows // loops.LANES, out.ctypes.data, *addresses)
     return out
 
 
@@ -64,8 +64,13 @@ def test_every_operator_agrees_with_numpy(operator):
     rng = np.random.default_rng(0)
     special = np.array(list(itertools.product(SPECIAL, repeat=operator.arity))).T
     spread = rng.choice([-1, 1], (operator.arity, 4000)) * 10 ** rng.uniform(-3, 3, (operator.arity, 4000))
-    # The kernel picks its method for eight rows at a time, so try each value among its like and among others.
-    for columns in (np.repeat(special, 8, axis=1), np.tile(special, 8), spread, np.abs(spread) ** 0.2):
+    # The kernel picks its method for several rows at a time, so try each value among its like and among others.
+    for columns in (
+        np.repeat(special, loops.LANES, axis=1),
+        np.tile(special, loops.LANES),
+        spread,
+        np.abs(spread) ** 0.2,
+    ):
         with np.errstate(all="ignore"):
             expected = operator.apply(NUMPY, *columns)
         np.testing.assert_allclose(operate(operator, *columns), expected, rtol=2e-14, atol=1e-307)

@@ -26,9 +26,10 @@ class Kernel:
         count, rows = data.columns.shape
         self._rows = -(-rows // LANES) * LANES
         self._table = table = _aligned((count + 2) * self._rows).reshape(count + 2, self._rows)
-        table[:count, :rows], table[count, :rows], table[-1, :rows] = data.columns, data.y, data.weights**0.5
-        table[:, rows:] = table[:, rows - 1 : rows]  # padding repeats the last row, with no weight
-        table[-1, rows:] = 0
+        roots = np.sqrt(data.weights)
+        table[:count, :rows], table[-2:, :rows] = data.columns, (data.y * roots, roots)
+        table[:count, rows:], table[-2:, rows:] = data.columns[:, -1:], 0  # padding has no weight
+        self._y_sums = data.weights @ data.y, data.weights @ data.y**2
         self.errors(["0"], Scaling(), False)  # compiles now, outside a search's time budget
 
     def errors(self, texts: Sequence[str], scaling: Scaling, absolute: bool) -> Array:
@@ -69,6 +70,7 @@ class Kernel:
                 *(loops.operate.address, self._table.ctypes.data, len(self._table) - 2, self._rows),
                 *(memory.ctypes.data, longest, scaling.offset, scaling.factor, absolute),
             )
+            work.view(float)[9:11] = self._y_sums
             fitting.fit(
                 steps, ends[start:], work, reals, starts[start:], trials, tolerance, errors[start:stop]
             )

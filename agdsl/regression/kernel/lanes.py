@@ -13,7 +13,7 @@ from llvmlite import ir
 
 from agdsl.regression.kernel.compiling import cgutils
 
-LANES = 8
+LANES = 16  # two of the widest registers, so that one's work hides the other's latency
 DOUBLE, INTEGER = ir.DoubleType(), ir.IntType(64)
 DOUBLES, INTEGERS = ir.VectorType(DOUBLE, LANES), ir.VectorType(INTEGER, LANES)
 
@@ -27,7 +27,7 @@ def _instruction(name: str, *condition: str, swapped: bool = False) -> Callable[
 
 
 class Lanes:
-    """Eight doubles, their bit patterns, or the outcomes of a comparison."""
+    """A vector of doubles, their bit patterns, or the outcomes of a comparison."""
 
     def __init__(self, builder: Any, value: Any) -> None:
         self.builder, self.value = builder, value

@@ -21,10 +21,12 @@ CONSTANT = 1
 _OPERATE = types.void(*[types.int64] * 6)
 
 
-def _loop(builder: Any, vectors: Any, operands: list[Any], body: Callable[..., Any], out: Any = None) -> Any:
-    """Emit `body` for each vector of the operands. Its results are stored at `out`, or else summed."""
-    total = cgutils.alloca_once(builder, DOUBLES)
-    builder.store(DOUBLES(None), total)
+def _loop(
+    builder: Any, vectors: Any, operands: list[Any], body: Callable[..., Any], out: Any, sums: int = 0
+) -> list[Any]:
+    """Emit `body` for each vector of the operands. It gives a vector to store at `out`, if there is one, and
+    then so many to sum over the rows."""
+    totals = [cgutils.alloca_once_value(builder, DOUBLES(None)) for _ in range(sums)]
 
     def pointer(address: Any, index: Any) -> Any:
         mask = builder.sub(builder.and_(address, INTEGER(CONSTANT)), INTEGER(1))
@@ -38,44 +40,48 @@ def _loop(builder: Any, vectors: Any, operands: list[Any], body: Callable[..., A
         return Real(builder, builder.load(pointer(operand, index), align=8))
 
     with cgutils.for_range(builder, vectors) as loop:
-        result = body(*(load(operand, loop.index) for operand in operands)).value
-        if out is None:
-            builder.store(builder.fadd(builder.load(total), result), total)
-        else:
-            builder.store(result, pointer(out, loop.index), align=8)
-    return Real(builder, builder.load(total)).total()
+        given = body(*(load(operand, loop.index) for operand in operands))
+        results = list(given) if isinstance(given, tuple) else [given]
+        if out is not None:
+            builder.store(results.pop(0).value, pointer(out, loop.index), align=8)
+        for total, result in zip(totals, results, strict=True):
+            builder.store(builder.fadd(builder.load(total), result.value), total)
+    return [Real(builder, builder.load(total)).total() for total in totals]
 
 
-def _storing(body: Callable[..., Any]) -> Any:
-    """`loop(vectors, out, operands)`, where an operand is an address or a float."""
+def _rowwise(body: Callable[..., Any], sums: int = 0) -> Any:
+    """`loop(vectors, out, operands)`, which returns the sums. An operand is an address or a float."""
 
     def typed(context: Any, vectors: Any, out: Any, operands: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, given: Any) -> None:
-            _loop(builder, given[0], cgutils.unpack_tuple(builder, given[2]), body, given[1])
-
-        return types.void(types.int64, types.int64, operands), emit
-
-    return intrinsic(typed)
-
-
-def _summing(body: Callable[..., Any]) -> Any:
-    """`loop(vectors, operands)`, which returns the sum over the rows."""
-
-    def typed(context: Any, vectors: Any, operands: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-            return _loop(builder, given[0], cgutils.unpack_tuple(builder, given[1]), body)
+            target = None if out is types.none else given[1]
+            totals = _loop(builder, given[0], cgutils.unpack_tuple(builder, given[2]), body, target, sums)
+            return cgutils.pack_array(builder, totals, DOUBLE)
 
-        return types.float64(types.int64, operands), emit
+        return types.UniTuple(types.float64, sums)(
+            types.int64, out if out is types.none else types.int64, operands
+        ), emit
 
     return intrinsic(typed)
 
 
-copy = _storing(lambda a: a)
-weigh = _storing(lambda a, scale, shift, weight: (a * scale - shift) * weight)
-subtract_multiple = _storing(lambda a, factor, b: a - factor * b)
-add_change = _storing(lambda a, factor, after, before, weight: a + factor * (after - before) * weight)
-dot = _summing(lambda a, b: a * b)
-absolute_dot = _summing(lambda a, b: abs(a) * b)
+def _weighed(a: Real, scale: Real, shift: Real, weight: Real) -> tuple[Real, ...]:
+    weighed = (a * scale - shift) * weight
+    return weighed, abs(weighed) * weight, weighed * weight, weighed * weighed
+
+
+def _moments(a: Real, scale: Real, shift: Real, weight: Real, y: Real) -> tuple[Real, ...]:
+    weighed, *sums = _weighed(a, scale, shift, weight)
+    return *sums, weighed * y
+
+
+copy = _rowwise(lambda a: a)
+subtract_multiple = _rowwise(lambda a, factor, b: a - factor * b)
+add_change = _rowwise(lambda a, factor, after, before, weight: a + factor * (after - before) * weight)
+weigh = _rowwise(_weighed, 3)
+moments = _rowwise(_moments, 4)
+dot = _rowwise(lambda a, b: a * b, 1)
+absolute_dot = _rowwise(lambda a, b: abs(a) * b, 1)
 
 
 @intrinsic

@@ -10,7 +10,7 @@ from agdsl.regression.kernel.lanes import LANES
 from agdsl.regression.kernel.loops import VECTOR
 from agdsl.regression.kernel.reader import COLUMN, CONSTANT, MAX_CONSTANTS, NUMBER
 
-BLOCK = 256  # rows
+BLOCK = 512  # rows
 MAX_TERMS = 22
 # The regressors are numbered: the offset, each term, the slope for each constant, and last the residual.
 SIZE = 1 + MAX_TERMS + MAX_CONSTANTS + 1
@@ -19,7 +19,10 @@ SIZE = 1 + MAX_TERMS + MAX_CONSTANTS + 1
 WORK = np.dtype(
     [
         ("operate", np.int64),  # the address of that function
-        ("table", np.int64),  # the address of the padded columns, then y, then the roots of the weights
+        (
+            "table",
+            np.int64,
+        ),  # the address of the padded columns, then y and 1, both times the root of the weight
         ("columns", np.int64),
         ("rows", np.int64),
         ("memory", np.int64),  # the address of blocks and vectors to work in
@@ -27,6 +30,8 @@ WORK = np.dtype(
         ("offset", np.int64),  # whether one is fitted
         ("factors", np.int64),  # likewise
         ("absolute", np.int64),  # whether the error is the mean absolute one
+        ("y_mean", np.float64),
+        ("y_square", np.float64),  # its mean
         ("terms", np.int64),
         ("root", np.int64, SIZE),  # each term's last step
         ("address", np.int64, SIZE),  # each regressor's current block
@@ -43,12 +48,13 @@ WORK = np.dtype(
 
 def memory_size(rows: int, longest: int) -> int:
     """In doubles: a block for each regressor, and two blocks and two vectors for each step."""
-    return (SIZE + 2 * longest) * min(rows, BLOCK) + 2 * longest * LANES
+    return (SIZE + 2 * longest) * (min(rows, BLOCK) + LANES) + 2 * longest * LANES
 
 
 @helper
 def _block(work: Any, index: int) -> Any:
-    return work.memory + 2 * work.longest * VECTOR + index * min(work.rows, BLOCK) * 8
+    """A vector's gap keeps blocks from lying a multiple of 4 kB apart, which processors confuse."""
+    return work.memory + 2 * work.longest * VECTOR + index * (min(work.rows, BLOCK) + LANES) * 8
 
 
 @helper
@@ -103,37 +109,58 @@ def accumulate(steps: Any, work: Any, constants: Any, anchor: Any) -> bool:
         address[i], work.magnitude[i] = _block(work, i), 0.0
         for j in range(i, last + 1):
             work.gram[i, j] = 0.0
+    # Until there are coefficients, the residual is y, whose own sums are known.
+    untouched = not constants and not work.absolute
+    for t in range(terms + 1):
+        untouched &= work.coefficient[t] == 0
     for row in range(0, work.rows, BLOCK):
         vectors = min(work.rows - row, BLOCK) // LANES
         y = work.table + (work.columns * work.rows + row) * 8
         weight = address[0] = y + work.rows * 8
         _run(steps, work, row, vectors, constants > 0)
-        loops.weigh(vectors, address[last], (y, 1.0, work.coefficient[0], weight))
+        for t in range(1, terms + 1 if anchor and row == 0 else 0):
+            work.shift[t] = loops.dot(1, None, (steps[work.root[t]].address, work.scale[t] / LANES))[0]
         for t in range(1, terms + 1):
-            values = steps[work.root[t]].address
-            if anchor and row == 0:
-                work.shift[t] = loops.dot(1, (values, work.scale[t] / LANES))
-            loops.weigh(vectors, address[t], (values, work.scale[t], work.shift[t], weight))
-            work.magnitude[t] += loops.absolute_dot(vectors, (address[t], weight))
+            operands = (steps[work.root[t]].address, work.scale[t], work.shift[t], weight)
+            if untouched and terms == 1:  # the usual case, which needs no block of its own
+                size, mean, square, cross = loops.moments(vectors, None, (*operands, y))
+                work.gram[t, last] += cross
+            else:
+                size, mean, square = loops.weigh(vectors, address[t], operands)
+            work.magnitude[t] += size
+            work.gram[0, t] += mean
+            work.gram[t, t] += square
             if not work.magnitude[t] < np.inf:
                 return False
-            if work.coefficient[t]:
-                loops.subtract_multiple(
-                    vectors, address[last], (address[last], work.coefficient[t], address[t])
-                )
-        for moved in range(constants):
-            _run_nudged(steps, work, vectors, moved)
-            slope = address[1 + terms + moved]
-            loops.copy(vectors, slope, (0.0,))
-            for t in range(1, terms + 1):
-                root = steps[work.root[t]]
-                if root.nudged != root.address:
-                    factor = work.coefficient[t] * work.scale[t] / work.nudge[moved]
-                    loops.add_change(vectors, slope, (slope, factor, root.nudged, root.address, weight))
-        if work.absolute:
-            work.magnitude[last] += loops.absolute_dot(vectors, (address[last], weight))
-        for i in range(last + 1):
-            for j in range(max(i, 1), last + 1):
-                work.gram[i, j] += loops.dot(vectors, (address[i], address[j]))
+        address[last] = y
+        if not untouched:
+            _residual_and_slopes(steps, work, vectors, constants)
+        for i in range(1, last if terms > 1 or not untouched else 0):
+            for j in range(i + 1, last + 1):
+                work.gram[i, j] += loops.dot(vectors, None, (address[i], address[j]))[0]
     work.gram[0, 0] = 1.0  # the sum of the weights
+    if untouched:
+        work.gram[0, last], work.gram[last, last] = work.y_mean, work.y_square
     return True
+
+
+@helper
+def _residual_and_slopes(steps: Any, work: Any, vectors: int, constants: int) -> None:
+    terms, address = work.terms, work.address
+    weight, last = address[0], 1 + terms + constants
+    for t in range(terms + 1):
+        loops.subtract_multiple(vectors, _block(work, last), (address[last], work.coefficient[t], address[t]))
+        address[last] = _block(work, last)
+    work.magnitude[last] += loops.absolute_dot(vectors, None, (address[last], weight))[0]
+    for moved in range(constants):
+        _run_nudged(steps, work, vectors, moved)
+        slope = address[1 + terms + moved]
+        loops.copy(vectors, slope, (0.0,))
+        for t in range(1, terms + 1):
+            root = steps[work.root[t]]
+            if root.nudged != root.address:
+                factor = work.coefficient[t] * work.scale[t] / work.nudge[moved]
+                loops.add_change(vectors, slope, (slope, factor, root.nudged, root.address, weight))
+    for i in range(terms + 1, last + 1):
+        work.gram[0, i] += loops.dot(vectors, None, (weight, address[i]))[0]
+        work.gram[i, i] += loops.dot(vectors, None, (address[i], address[i]))[0]

@@ -1,6 +1,6 @@
 """The primitives of the operator table, on vectors.
 
-Each transcendental reduces its argument to a short range and sums a Taylor series there. Arguments for which
+Each transcendental reduces its argument to a short range and evaluates a polynomial there. Arguments for which
 the reduction would lose digits go to the C library.
 """
 
@@ -14,6 +14,8 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
+from numpy.polynomial import Chebyshev, Polynomial
+
 from agdsl.regression.kernel.lanes import DOUBLES, Lanes
 from agdsl.regression.operators import PRIMITIVES
 
@@ -22,10 +24,18 @@ _LN2 = (0.6931471805599453, 2.3190468138462996e-17)  # each a sum of doubles
 _HALF_PI = (1.5707963267948966, 6.123233995736766e-17, -1.4973849048591698e-33)
 _ONE_BITS, _ROOT_HALF_BITS = 0x3FF0000000000000, 0x3FE6A09E667F3BCD
 
-_EXP = [1 / math.factorial(n) for n in range(2, 14)]
-_SIN = [(-1) ** (n // 2) / math.factorial(n) for n in range(3, 17, 2)]
-_COS = [(-1) ** (n // 2) / math.factorial(n) for n in range(2, 18, 2)]
-_ATANH = [2 / n for n in range(3, 22, 2)]
+
+def _economized(taylor: list[float], low: float, high: float, count: int) -> list[float]:
+    """Fewer coefficients for the same accuracy from `low` to `high`: the tail is folded into the head."""
+    tail = Polynomial([0.0] * count + taylor[count:]).convert([low, high], Chebyshev)
+    folded = tail.truncate(count).convert(kind=Polynomial).coef.tolist()
+    return [head + more for head, more in zip(taylor, folded, strict=False)]
+
+
+_EXP = _economized([1 / math.factorial(n) for n in range(2, 18)], -0.35, 0.35, 10)
+_SIN = _economized([(-1) ** (n // 2) / math.factorial(n) for n in range(3, 23, 2)], 0, 0.63, 6)
+_COS = _economized([(-1) ** (n // 2) / math.factorial(n) for n in range(2, 22, 2)], 0, 0.63, 7)
+_ATANH = _economized([2 / n for n in range(3, 30, 2)], 0, 0.03, 7)
 
 
 def _libm(name: str) -> Callable[[Real], Real]:
@@ -161,7 +171,7 @@ class Real(Lanes):
             count, rest = self._reduced(_HALF_PI)
             square = rest * rest
             sin = (rest * square).intrinsic("fmuladd", square.polynomial(_SIN), rest)
-            sin = sin.intrinsic("copysign", self.equals(0).select(self, sin))
+            sin = self.equals(0).select(self, sin)  # keeps the sign of -0.0
             cos = square.intrinsic("fmuladd", square.polynomial(_COS), 1.0)
 
             def sine(turns: int) -> Any:
