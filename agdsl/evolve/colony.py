@@ -30,24 +30,25 @@ class Colony:
     def __init__(self, settings: "AntTAG", context: Context) -> None:
         self.settings, self.rng, tag = settings, context.rng, context.grammar.tag
         self.splicer = Splicer(context, tag.moves, tag.outline)
-        self._growing = [move for moves in tag.moves.at.values() for move in moves if move.grows]
-        self._scouting = bool(settings.restart) and len(self._growing) >= LEAST_TREES
+        self._trees = [move for moves in tag.moves.at.values() for move in moves if move.foot]
+        self._scouting = bool(settings.restart) and len(self._trees) >= LEAST_TREES
         self.generation = 0
         self.elite: list[Individual] = []  # best first
         self.veterans: list[Individual] = []  # the best of all colonies
         self._founded_at = self._improved_at = 0
         self._owed = 0.0  # the iterations that settled colonies are due
         self._in_slots = False  # whether much of the best ant is letters, constants and the like
+        self._batch: list[Individual] = []
         self._found(self._random_tastes())
         self._shown, self._record = self.trails, math.inf  # of the colony that found the best
 
     def _random_tastes(self) -> list[float]:
-        return [1e-6 + self.rng.random() ** 3 for _ in self._growing] if self._scouting else []
+        return [1e-6 + self.rng.random() ** 3 for _ in self._trees] if self._scouting else []
 
     def _found(self, tastes: list[float]) -> None:
         """Start a colony, which is settled if it has no tastes."""
         splicer, self._tastes = self.splicer, tastes
-        splicer.walker.favour(dict(zip(self._growing, tastes, strict=False)))
+        splicer.walker.favour(dict(zip(self._trees, tastes, strict=False)))
         self.trails = Trails(splicer.walker.priors)
         splicer.odds = self.trails.odds
         mutations = [splicer.graft, splicer.regrow, splicer.insert, splicer.delete]
@@ -59,6 +60,10 @@ class Colony:
         )
 
     def propose(self) -> list[Individual]:
+        self._batch = self._next_batch()
+        return self._batch
+
+    def _next_batch(self) -> list[Individual]:
         ants, count, elite = self.settings.ants, self.settings.crossovers, self.elite
         if not elite:
             return self.splicer.founders(ants + count, first=self.generation == 0)
@@ -150,7 +155,14 @@ class Colony:
         self.splicer.restore(saved["splicer"])
 
     def learnt(self) -> Pheromone:
-        return self._shown.by_name(self.splicer.walker.moves.holes)
+        shown = self._shown
+        # A search often ends part of the way through a batch, on the ant that reached its target.
+        if winners := [ant for ant in self._batch if ant.fitness is not None and ant.loss < self._record]:
+            shown = Trails(self.trails.priors)
+            shown.restore(self.trails.save())
+            visits = self.splicer.trail(min(winners, key=selection.rank)).visits
+            shown.lay(visits, self.settings.rho, self.settings.floor)
+        return shown.by_name(self.splicer.walker.moves.holes)
 
 
 def _level(ant: Individual) -> object:

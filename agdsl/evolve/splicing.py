@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from agdsl.engine.choosers import Codons, Sampler
 from agdsl.engine.derivation import Derivation
+from agdsl.engine.sites import Value
 from agdsl.engine.values import Characters, Reals, size_of
 from agdsl.errors import SampleError
 from agdsl.evolve.algorithm import Context, Individual
@@ -213,14 +214,9 @@ class Splicer:
 
     def _changed(self, trail: Trail, visit: Visit) -> list[int]:
         """Other codons for a slot. A number or a character is as often moved a little as drawn again."""
-        options = getattr(visit.hole.site, "options", None)
-        if (
-            type(options) not in (Reals, Characters, range)
-            or visit.end - visit.start != 1
-            or self.random() < 0.5
-        ):
+        options = site.options if isinstance(site := visit.hole.site, Value) else None
+        if not isinstance(options, Reals | Characters | range) or self.random() < 0.5:
             return self._fresh(visit.hole)
-        assert options is not None
         codon, step = trail.genome[visit.start], self.rng.gauss() * 10 ** (-1 - 3 * self.random())
         if type(options) is Reals:
             return [options.index(options[codon] + step * (options.high - options.low))]

@@ -26,25 +26,24 @@ class Walker:
         self.quickest = {site: _quickest(each) for site, each in moves.at.items()}
         weights = (weight for site in moves.at if type(site) is Choice for weight in site.weights or ())
         self._codons_are_choices = moves.plain and all(weight == 1 for weight in weights)
-        self.favour({})
         self.room = ROOM + 2 * int(min(self.engine.skeleton.start.size, self.engine.max_steps))
+        self._priors: dict[tuple[Site, bool], Odds] = {}
+        self.adjoining: dict[Site, Odds] = {}  # among the moves that have a foot
+        for site in moves.at:
+            self._weigh(site, {})
+        self.favour({})
 
     def favour(self, tastes: dict[Move, float]) -> None:
-        """Set the odds that hold before anything is learnt: the grammar's own, times any tastes."""
-        moves = self.moves
-        shares = {
-            site: [move.weight * tastes.get(move, 1) for move in each] for site, each in moves.at.items()
-        }
-        kinds = {(hole.site, hole.trunk): hole for hole in moves.holes}
-        priors = {kind: _prior(hole, shares[hole.site]) for kind, hole in kinds.items()}
-        self.priors = [priors[hole.site, hole.trunk] for hole in moves.holes]
-        self.adjoining = {
-            site: list(
-                accumulate(share * bool(move.foot) for move, share in zip(each, shares[site], strict=True))
-            )
-            for site, each in moves.at.items()
-            if any(move.foot for move in each)
-        }
+        """Set the odds that hold before anything is learnt: the grammar's own, times any tastes in trees."""
+        for site in list(self.adjoining):
+            self._weigh(site, tastes)
+        self.priors = [self._priors[hole.site, hole.trunk] for hole in self.moves.holes]
+
+    def _weigh(self, site: Site, tastes: dict[Move, float]) -> None:
+        weights = {move: move.weight * tastes.get(move, 1) for move in self.moves.at[site]}
+        self._priors[site, True], self._priors[site, False] = _prior(weights, TRUNK), _prior(weights, BRANCH)
+        if any(move.foot for move in weights):
+            self.adjoining[site] = list(accumulate(each * bool(move.foot) for move, each in weights.items()))
 
     def walk(self, odds: list[Odds]) -> Derivation:
         """A whole derivation. Raises SampleError if the guards allow none."""
@@ -82,13 +81,11 @@ def _size(site: Site) -> int:
     return (options is not None and size_of(options)) or 2**50
 
 
-def _prior(hole: Hole, shares: list[float]) -> Odds:
-    pairs = [(move.grows, share) for move, share in zip(hole.moves, shares, strict=True)]
-    growing, ending = (sum(share for grows, share in pairs if grows == kind) for kind in (True, False))
-    chance = TRUNK if hole.trunk else BRANCH
-    return list(
-        accumulate(share * (chance / growing if grows else (1 - chance) / ending) for grows, share in pairs)
-    )
+def _prior(weights: dict[Move, float], chance: float) -> Odds:
+    """Odds by weight, in which the moves that grow together have this chance."""
+    growing, ending = (sum(x for move, x in weights.items() if move.grows == kind) for kind in (True, False))
+    shares = (x * (chance / growing if move.grows else (1 - chance) / ending) for move, x in weights.items())
+    return list(accumulate(shares))
 
 
 def _quickest(moves: list[Move]) -> Odds:

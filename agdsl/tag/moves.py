@@ -90,6 +90,7 @@ class Moves:
             assert tree.part and tree.foot is not None
             addresses = {path: address for address, path in tree.paths.items()}
             self._add(tree.name, tree.part, tree.paths[tree.foot], addresses)
+        self._with_trees = {site.cycle for site, each in self.at.items() if each}
         for site in sites:
             self._add_choices(site)
         for site in sites:
@@ -128,6 +129,9 @@ class Moves:
                     name, Part(site, choice), foot, {(n,): each for n, each in enumerate(addresses)}
                 )
                 move.grows = option.recursive and (option.size > site.size or foot is not None)
+                if move.grows and not foot and site.cycle not in self._with_trees:
+                    inner = (each for each in move.pieces if isinstance(each, Hole))
+                    next(hole for hole in inner if hole.site.cycle == site.cycle).trunk = True
                 move.weight *= 0.1 if trees else 1  # Trees say most of what it can, with more context.
         else:
             assert isinstance(site, Value | Count)

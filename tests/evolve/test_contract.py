@@ -21,6 +21,10 @@ ALGORITHMS = {
 pytestmark = pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=list(ALGORITHMS))
 
 SUMS = agdsl.loads('<e> ::= "(" <e> ("+" | "-" | "*") <e> ")" | <n>  <n> ::= 1..9')
+SHAPES = agdsl.loads("""
+<v> ::= "[" <v>* sep "," "]" | <n>? ("a".."c")~0..2 <n>~2 | "(" <v>~1..2 ")"
+<n> ::= 0..999 | -1.0..1.0 | from "pq"
+""")
 DIVISIONS = agdsl.loads("""
 synthesized value
 <e> ::= "(" a=<e> "-" b=<e> ")" { <e>.value = <a>.value - <b>.value }
@@ -68,7 +72,9 @@ def test_choices_that_depend_on_attributes_hold(algorithm):
         assert names.keys() == each.attrs["defined"]
 
 
-@pytest.mark.parametrize("grammar", [SUMS, DIVISIONS, TREES], ids=["plain", "guarded", "trees"])
+@pytest.mark.parametrize(
+    "grammar", [SUMS, SHAPES, DIVISIONS, TREES], ids=["plain", "shapes", "guarded", "trees"]
+)
 def test_genomes_map_back_and_nothing_is_scored_twice(algorithm, grammar):
     result, seen = watched(grammar, lambda d: len(d.text) % 11, algorithm)
     again = [grammar.map(each.genome) for each in seen]
@@ -164,3 +170,12 @@ def test_several_objectives_give_a_front(algorithm):
     scores = {(distance(each), len(each.text)) for each in seen}
     unbeaten = {a for a in scores if not any(b != a and b[0] <= a[0] and b[1] <= a[1] for b in scores)}
     assert {fitness for _, fitness in result.front} == unbeaten
+
+
+def test_tuned_constants_are_what_the_result_holds(algorithm):
+    grammar = agdsl.loads('<e> ::= "(" <e> ("+" | "*") <e> ")" | "x" | "(" -5.0..5.0 ")"')
+    x = [n / 4 for n in range(12)]
+    problem = agdsl.Regression(x, [each * (each + 1.37) for each in x], names=["x"])
+    result = agdsl.search(grammar, problem, algorithm, evaluations=200, generations=30, seed=1)
+    assert problem.score([grammar.map(result.best.genome)]) == [pytest.approx(result.fitness, abs=1e-12)]
+    assert result.fitness < 0.01
