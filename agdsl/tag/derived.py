@@ -56,13 +56,13 @@ def _reachable(skeleton: Skeleton) -> list[Site]:
 
 
 def _initial(start: Choice, covered: set[int]) -> list[Choices]:
+    """The empty tree among them is one slot, which stands for what cannot be listed."""
     wanted = [choice for choice in _open(start) if choice not in covered]
-    spelt = [
-        _spelt({(): (start, choice)}, None, MOST_VARIANTS // len(wanted)) for choice in wanted[:MOST_VARIANTS]
-    ]
-    if not 0 < len(wanted) <= MOST_VARIANTS or not all(complete for _, complete in spelt):
-        return [{}]  # One slot stands for what cannot be listed.
-    return [choices for variants, _ in spelt for choices in variants]
+    if not 0 < len(wanted) <= MOST_VARIANTS:
+        return [{}]
+    spelt = [_spelt({(): (start, choice)}, None, MOST_VARIANTS // len(wanted)) for choice in wanted]
+    listed = [choices for variants, _ in spelt for choices in variants]
+    return listed if all(complete for _, complete in spelt) else [*listed, {}]
 
 
 def _open(site: Site) -> list[int]:

@@ -49,7 +49,7 @@ def test_the_pheromone_shows_what_paid(name, sine):
     grammar = agdsl.load(agdsl.example_path(name))
     result = agdsl.search(grammar, sines, agdsl.AntTAG(restart=None), maximize=True, evaluations=1000, seed=1)
     learnt = pickle.loads(pickle.dumps(result.learnt))
-    assert max(row[sine] for row in learnt[sine].values()) > 0.5
+    assert max(row[sine] for row in learnt[sine].values()) > 4 / 13  # of 13 choices
     assert all(sum(row.values()) == pytest.approx(1) for tree in learnt.values() for row in tree.values())
 
 

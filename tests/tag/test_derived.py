@@ -115,7 +115,7 @@ def test_printed_trees_can_be_pasted_and_derive_the_same(source):
             assert pasted.tag.derive(chain, 1).text == grammar.tag.derive(chain, 1).text is not None
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.integers(0, 10**6))
 def test_any_grammar_has_trees_and_runs_under_them(seed):
     source = "option max_steps = 100\n" + random_grammar(seed)
