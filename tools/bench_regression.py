@@ -14,7 +14,7 @@ from laws import FUNCTIONS, HALVES
 from agdsl.regression import Regression, discover
 
 FILES = {"Dow": "dow-{}.csv", "Vladislavleva-4": "vladislavleva4-{}.txt"}
-EXACT = 1e-6  # of the standard deviation, as the root mean squared error outside the training range
+EXACT = 1e-8  # of the standard deviation, as the root mean squared error outside the training range
 
 
 def agdsl_fit(X, y, seconds, seed):

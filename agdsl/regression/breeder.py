@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 from itertools import accumulate
+from statistics import median
 from typing import Any
 
 from attrs import field, frozen
@@ -22,7 +23,9 @@ from agdsl.regression.variation import Variation
 
 FOUNDERS, CHILDREN, IMMIGRANTS = 200, 100, 2  # the last two in each generation
 SIMPLE, ACCURATE = 150, 8  # members of each group
-ACCURATE_SHARE = 0.25  # of parents
+# The accurate group's share of parents. Once it fits this closely the data has next to no noise, and a
+# closer approximation is worth less than the chance of finding the law.
+ACCURATE_SHARE, CLOSE_SHARE, CLOSE = 0.25, 0.04, math.log(2e-5)
 SIMPLE_COMPLEXITY = 24
 PER_SHAPE = 2
 PRICE = 0.005  # the share by which a node must lower the error, among the accurate
@@ -70,6 +73,7 @@ class _Run:
         )
         self.simple: list[_Member] = []  # both best first
         self.accurate: list[_Member] = []
+        self.baseline = 0.0  # a typical error of a random formula
         self.tried: set[int] = set()  # hashes of genomes
         self.admitted: dict[int, float] = {}  # for each error, the least complexity that has had it
 
@@ -88,7 +92,8 @@ class _Run:
         return [Individual(each) for each in made]
 
     def _parent(self) -> _Member:
-        group = self.simple if self.simple and self.random() > ACCURATE_SHARE else self.accurate
+        share = CLOSE_SHARE if self.accurate[0].error < self.baseline + CLOSE else ACCURATE_SHARE
+        group = self.simple if self.simple and self.random() > share else self.accurate
         return group[int(min(self.random(), self.random()) * len(group))]
 
     def accept(self, scored: list[Individual]) -> None:
@@ -101,6 +106,8 @@ class _Run:
             if member.complexity < self.admitted.get(key, self.settings.max_complexity):
                 self.admitted[key] = member.complexity
                 newcomers.append(member)
+        if newcomers and not self.accurate:
+            self.baseline = median(member.error for member in newcomers)
         self.accurate = sorted(self.accurate + newcomers, key=lambda m: m.error + PRICE * m.complexity)[
             :ACCURATE
         ]
@@ -126,6 +133,7 @@ class _Run:
         members = list(dict.fromkeys(self.simple + self.accurate))  # one may be in both
         return {
             "generation": self.generation,
+            "baseline": self.baseline,
             "members": [[shelf.pack(member.individual), member.children] for member in members],
             "groups": [list(map(members.index, group)) for group in (self.simple, self.accurate)],
             "donors": list(self.variation.donors),
@@ -139,6 +147,7 @@ class _Run:
             set(saved["tried"]),
             dict(saved["admitted"]),
         )
+        self.baseline = saved["baseline"]
         members = [_Member(shelf.unpack(packed), children) for packed, children in saved["members"]]
         self.simple, self.accurate = ([members[index] for index in group] for group in saved["groups"])
         for genome in saved["donors"]:

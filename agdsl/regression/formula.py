@@ -6,6 +6,7 @@ Python's own parser refuses 200 nested brackets, which evolved formulas reach. N
 import difflib
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -132,6 +133,7 @@ _LITERALS = {"True": "1", "False": "0"}
 _BRACKET, _IF, _WORDS = 0, 1, {"or": 2, "and": 3}  # precedences below those of the table
 
 
+@lru_cache(maxsize=512)  # the tuner, the search and the breeder each ask
 def size_of(text: str) -> int:
     """How many numbers, variables, functions and operators a formula has. A sign is free."""
     return len(_COUNTED.findall(text))

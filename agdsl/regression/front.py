@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from agdsl.engine.derivation import Derivation
 from agdsl.grammar import Grammar
 from agdsl.regression.model import Model
 from agdsl.regression.problem import Regression
+from agdsl.regression.variation import below
 
 _CONSTANT = re.compile(r"(?<![\w.])\d+(?:\.\d|e[-+])")
 _JUDGING_ROWS = 20_000
@@ -70,18 +72,18 @@ def polished(derivation: Derivation, grammar: Grammar, problem: Regression) -> D
 
 
 def _prunings(derivation: Derivation, grammar: Grammar, problem: Regression) -> Iterator[Derivation]:
-    """The derivation with a node replaced by one of the same rule below it, least changed first."""
-    genome, size = derivation.genome, problem.size(derivation)
-    spans = [span for span in derivation.outline.spans if type(span[0]) is str]
+    """The derivation with a node replaced by one below it, least changed first.
+
+    One of another rule is tried as the first alternative, which by custom is the plainest.
+    """
+    genome, spans, size = derivation.genome, derivation.outline.spans, problem.size(derivation)
     cuts = {
-        (end - start - (last - first), (*genome[:start], *genome[first:last], *genome[end:]))
-        for rule, start, end in spans
-        for inner, first, last in spans
-        if inner == rule and start <= first and last <= end and last - first < end - start
+        (*genome[: outer[1]], *[0] * (rule != outer[0]), *genome[first:last], *genome[outer[2] :])
+        for outer in spans
+        for rule, first, last in below(spans, outer)
     }
-    for _, cut in sorted(cuts)[:_PRUNINGS]:
-        if (pruned := grammar.map(cut)).valid and problem.size(pruned) < size:
-            yield pruned
+    mapped = (grammar.engine.map_exactly(list(cut)) for cut in sorted(cuts, key=lambda cut: (-len(cut), cut)))
+    return islice((each for each in mapped if each.valid and problem.size(each) < size), _PRUNINGS)
 
 
 def _log_squared(error: float, problem: Regression) -> float:

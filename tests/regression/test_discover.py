@@ -9,7 +9,7 @@ from agdsl.lib import Unit
 from agdsl.regression import Regression, discover, scorer
 from agdsl.regression.discover import SEARCH_ROWS
 from agdsl.regression.formula import parse
-from agdsl.regression.front import pick
+from agdsl.regression.front import pick, polished
 from agdsl.regression.tuning import layers
 
 rng = np.random.default_rng(0)
@@ -66,6 +66,13 @@ def test_the_pick_avoids_a_term_that_serves_one_extreme_row():
     problem = Regression(x, x + np.random.default_rng(0).normal(0, 0.01, 100) + (x == 0.01), scaling="terms")
     plain, steep = problem.model("x0"), problem.model("x0 + x0**-15")
     assert steep.error < plain.error / 50 and pick([plain, steep], problem) == plain
+
+
+def test_polishing_drops_idle_terms_and_rounds_exponents():
+    grammar = agdsl.loads('<sum> ::= <term> | <term> " + " <sum>\n<term> ::= "x0**" 0.0..5.0 | "x1"')
+    problem = Regression(X, a**2 + np.random.default_rng(0).normal(0, 0.05, len(a)), scaling="terms")
+    bloated = grammar.map([1, 1, 1, 0, 7, 0, 1]).with_reals([2.4])
+    assert bloated.text == "x1 + x0**2.4 + x1" and polished(bloated, grammar, problem).text == "x0**2.0"
 
 
 def test_large_data_is_searched_on_a_sample_and_judged_on_all_of_it():

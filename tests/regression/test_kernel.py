@@ -64,7 +64,7 @@ def test_every_operator_agrees_with_numpy(operator):
     rng = np.random.default_rng(0)
     special = np.array(list(itertools.product(SPECIAL, repeat=operator.arity))).T
     spread = rng.choice([-1, 1], (operator.arity, 4000)) * 10 ** rng.uniform(-3, 3, (operator.arity, 4000))
-    # The kernel picks its method for several rows at a time, so try each value among its like and among others.
+    # The kernel picks its method for several rows at a time, so try each value alone and among others.
     for columns in (
         np.repeat(special, loops.LANES, axis=1),
         np.tile(special, loops.LANES),

@@ -1,7 +1,7 @@
 """The primitives of the operator table, on vectors.
 
-Each transcendental reduces its argument to a short range and evaluates a polynomial there. Arguments for which
-the reduction would lose digits go to the C library.
+Each transcendental reduces its argument to a short range and evaluates a polynomial there. Arguments for
+which the reduction would lose digits go to the C library.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ _ONE_BITS, _ROOT_HALF_BITS = 0x3FF0000000000000, 0x3FE6A09E667F3BCD
 def _economized(taylor: list[float], low: float, high: float, count: int) -> list[float]:
     """Fewer coefficients for the same accuracy from `low` to `high`: the tail is folded into the head."""
     tail = Polynomial([0.0] * count + taylor[count:]).convert([low, high], Chebyshev)
-    folded = tail.truncate(count).convert(kind=Polynomial).coef.tolist()
+    folded: list[Any] = tail.truncate(count).convert(kind=Polynomial).coef.tolist()
     return [head + more for head, more in zip(taylor, folded, strict=False)]
 
 
