@@ -34,7 +34,8 @@ class AntTAG:
         """The published algorithm. The paper gives no `crossovers`, `rho` or `max_length`."""
         printed: dict[str, Any] = {"linear": True, "ants": 30, "rho": 0.99}
         ants = cls(**printed | changes).ants
-        settings = cls(**printed | {"crossovers": 3 * ants} | changes)
+        printed["crossovers"] = 3 * ants
+        settings = cls(**printed | changes)
         iterations = math.ceil(PAPER_EVALUATIONS / (ants + 2 * settings.crossovers))
         return settings if "generations" in changes else evolve(settings, generations=iterations)
 

@@ -100,11 +100,10 @@ class Colony:
         It is the shortest, except in a settled colony that fills slots: there the newest crosses plateaus.
         """
         if any(each.losses for each in ants):
-            ants = selection.ranked(ants, objectives=True)
+            ants = selection.by_objectives(ants)
         else:
-            ants = sorted(
-                ants, key=attrgetter("loss") if self._in_slots and not self._tastes else selection.rank
-            )
+            drifts = self._in_slots and not self._tastes
+            ants = sorted(ants, key=attrgetter("loss") if drifts else selection.rank)
         firsts: dict[object, Individual] = {}
         for ant in ants:
             firsts.setdefault(_level(ant), ant)
