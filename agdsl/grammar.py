@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 from random import Random
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from agdsl import checks, ir, syntax
 from agdsl.engine.choosers import Sampler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
-from agdsl.engine.sampling import sample
+from agdsl.engine.sampling import samples
 from agdsl.engine.sites import Choice
 from agdsl.errors import BlockError, ParseError, UsageError
 
@@ -57,8 +58,7 @@ class Grammar:
     def samples(self, n: int, seed: int | None = None, max_depth: int | None = None) -> Iterator[Derivation]:
         if n < 0:
             raise UsageError(f"the number of samples must be 0 or more, not {n}")
-        rng = Random(seed)
-        return (sample(self.engine, rng, max_depth)[0] for _ in range(n))
+        return islice(samples(self.engine, Random(seed), max_depth), n)
 
     def parse(self, text: str) -> Derivation:
         """The first derivation of this text that passes its guards. Raises ParseError where there is none."""

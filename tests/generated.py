@@ -6,6 +6,7 @@ HEAD = """
 python {
     from collections import defaultdict
     class Tally:
+        SLOTS
         def __init__(self): self.count = 0
         def bump(self): self.count += 1
         def __eq__(self, other): return self.count == other.count
@@ -63,7 +64,8 @@ def grammar(seed):
         reach = [symbols[at + 1 :]] + [symbols] * rng.randint(0, 3)
         body = "\n  | ".join(_alternative(rng, each) for each in reach)
         rules.append(f"<{symbol}> ::= {body}".replace("<S>", f"<{symbol}>"))
-    return HEAD + options + "\n".join(rules) + "\n"
+    head = HEAD.replace("SLOTS", rng.choice(["", "__slots__ = ['count']"]))  # with slots, undo must replay
+    return head + options + "\n".join(rules) + "\n"
 
 
 def _element(rng, symbols, depth=0):

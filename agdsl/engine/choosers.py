@@ -7,6 +7,7 @@ from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
+from agdsl.engine import values
 from agdsl.engine.runtime import OUT_OF_CODONS, VETOED, Invalid
 from agdsl.engine.sites import Choice, Count, Site
 from agdsl.engine.trace import Chooser, Step
@@ -68,7 +69,7 @@ class Sampler:
 
     def below(self, step: Step, size: int) -> int:
         """Pick a value or a count."""
-        return int(self.rng.random() * size) if size < 2**32 else self.rng.randrange(size)
+        return values.below(self.rng, size)
 
     def _limit(self, step: Step) -> float:
         """The index by which this step's subtree should be finished. It is kept in the step's note."""

@@ -80,7 +80,7 @@ class Derivation:
     def genome(self) -> list[int]:
         """The codons that survived. They map to the same derivation, with no veto and no wrapping."""
         if self._reading is not None and self._reading.cuts and self.text is not None:
-            return self._reading.survivors(self._codons, self.used)
+            return self._reading.survivors(self._codons[: self.used], len(self._codons))
         return self._codons[: self.used]
 
     @_Lazy

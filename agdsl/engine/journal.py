@@ -1,13 +1,14 @@
 """Undo for a vetoed attempt.
 
-Writes to cells and changes to the built-in containers are logged, and reversed in place. Where any other
-mutable object may have changed, the log says only that; the derivation is then replayed from the root.
+Writes to cells, and changes to built-in containers and small plain objects, are logged and reversed in place.
+Where anything else may have changed, the log says only that; the derivation is then replayed from the root.
 """
 
 from collections import Counter, defaultdict, deque
 from enum import Enum
 from fractions import Fraction
-from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType
+from operator import attrgetter
+from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType, SimpleNamespace
 from typing import Any
 
 _ATOMS = frozenset({int, float, str, bool, NoneType, bytes, complex, range, Fraction, BuiltinFunctionType})
@@ -17,7 +18,7 @@ _READERS = frozenset(
     """get keys values items copy count index most_common total union intersection difference
     symmetric_difference issubset issuperset isdisjoint hex decode""".split()  # noqa: SIM905
 )
-_WORTH_COPYING = 256  # items; a longer container that is only handed to a function is rarely changed by it
+_WORTH_COPYING = 1000  # items; something larger that is handed to a function is not copied at each call
 
 
 def is_immutable(value: Any) -> bool:
@@ -55,9 +56,8 @@ class Journal(list[tuple[Any, ...] | None]):
 
     def touch(self, value: Any) -> Any:
         """Note a value that is about to be handed to code which may do anything to it."""
-        if type(value) not in _ATOMS and not is_immutable(value):
-            small = type(value) in _CONTAINERS and len(value) <= _WORTH_COPYING and is_flat(value)
-            self.append((_restore, value, value.copy()) if small else None)
+        if type(value) not in _ATOMS:
+            self += _snapshot(value)
         return value
 
     def call(self, target: Any, method: str, /, *arguments: Any, **keywords: Any) -> Any:
@@ -91,6 +91,38 @@ def _inverse(target: Any, method: str, arguments: tuple[Any, ...]) -> tuple[Any,
         case list(), "remove", [item] if item in target:
             return target.insert, (at := target.index(item)), target[at]
     return _restore, target, target.copy()
+
+
+def _snapshot(value: Any) -> list[tuple[Any, ...] | None]:
+    """Entries that restore all that can be reached from the value, unless that is opaque or large."""
+    entries: list[tuple[Any, ...] | None] = []
+    pending, seen, room = [value], set(), _WORTH_COPYING
+    while pending:
+        if id(each := pending.pop()) in seen or (type(each) is not tuple and is_immutable(each)):
+            continue
+        seen.add(id(each))
+        if type(each) not in _CONTAINERS and type(each) is not tuple:
+            if not _is_plain(type(each)):
+                return [None]
+            each = vars(each)
+        if (room := room - len(each) - 1) < 0:
+            return [None]
+        if type(each) is not tuple:
+            entries.append((_restore, each, each.copy()))
+        inside = [*each, *each.values()] if type(each) in _MAPS else each
+        if not _ATOMS.issuperset(map(type, inside)):
+            pending += inside
+    return entries
+
+
+def _is_plain(kind: type) -> bool:
+    """Whether all of an instance's state is in its `__dict__`, as for a bare `class` statement."""
+    layout = attrgetter("__basicsize__", "__itemsize__", "__dictoffset__", "__weakrefoffset__")
+    return kind is SimpleNamespace or layout(kind) == layout(_Plain)
+
+
+class _Plain:
+    pass
 
 
 def _restore(target: Any, saved: Any) -> None:

@@ -3,6 +3,8 @@
 import math
 import operator
 from collections.abc import Callable, Iterable, Mapping
+from itertools import repeat
+from random import Random
 from typing import Any
 
 from agdsl import ir
@@ -11,7 +13,7 @@ from agdsl.engine.choosers import Codons
 from agdsl.engine.compiler import Compiler
 from agdsl.engine.derivation import Derivation, Outline
 from agdsl.engine.namespace import Namespace
-from agdsl.engine.reading import Reading
+from agdsl.engine.reading import Dice, Reading
 from agdsl.engine.runtime import END, VETOED, Invalid, Restart, Veto
 from agdsl.engine.sites import Skeleton, nodes_per_codon
 from agdsl.engine.trace import ABOVE_ROOT, Chooser, Step, Trace, codon_of
@@ -91,6 +93,21 @@ class Engine:
             if isinstance(error, RecursionError) and not deep:
                 return self.read(codons, deep=True)
             raise self.namespace.blame(error, result.genome) from error
+        return result
+
+    def draw(self, rng: Random) -> Derivation | None:
+        """One attempt at a random derivation on the fast path, if it is valid and needed no steering."""
+        limit = self.safe_length // 2 + 1
+        dice, reading, result = Dice(rng, limit), Reading(), Derivation(self, [], _NOTHING)
+        reading.allowance = limit - 2
+        try:
+            self._fast(repeat(dice, limit), *[reading] * self._vetoes, result)
+        except (Invalid, Veto, Restart, RecursionError):
+            return None
+        except Exception as error:
+            raise self.namespace.blame(error, dice.codons) from error
+        result.genome = reading.survivors(dice.codons, limit) if reading.cuts else dice.codons
+        result.used = len(result.genome)
         return result
 
     def map_exactly(self, genome: list[int]) -> Derivation:

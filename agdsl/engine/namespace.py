@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from agdsl import ir
+from agdsl.analysis import graph
 from agdsl.errors import BlockError, UsageError
 
 
@@ -62,8 +63,11 @@ class Namespace:
                 self.names[name] = self.evaluate(code, rng=rng)
             except NameError:
                 postponed.append((name, code))
-        for name, value in postponed:
-            self.names[name] = self.evaluate(value, rng=rng)
+        needs = {
+            name: [n.id for n in ast.walk(code.tree) if isinstance(n, ast.Name)] for name, code in postponed
+        }
+        for name in (name for group in graph.components(needs) for name in group if name in needs):
+            self.names[name] = self.evaluate(values[name], rng=rng)
 
     def evaluate(self, expression: ir.Expression, **extra: Any) -> Any:
         if isinstance(expression.tree, ast.Constant):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from operator import length_hint
+from random import Random
 from typing import Any
 
 from agdsl.engine import values
@@ -29,12 +30,27 @@ class Reading(Journal):
         assert self.cuts
         self.cuts.append((position, position - 1, [codon]))
 
-    def survivors(self, codons: list[int], used: int) -> list[int]:
+    def survivors(self, codons: list[int], total: int) -> list[int]:
+        """Those that no veto cut, of the codons read. `total` is how many were unread at the start."""
         kept, at = [], 0
         for start, end, instead in sorted(self.cuts or (), key=lambda cut: (-cut[0], -cut[1])):
-            kept += codons[at : len(codons) - start] + instead
-            at = len(codons) - end
-        return kept + codons[at:used]
+            kept += codons[at : total - start] + instead
+            at = total - end
+        return kept + codons[at:]
+
+
+class Dice:
+    """Stands for every codon of a random derivation, and records what each came to."""
+
+    def __init__(self, rng: Random, limit: int) -> None:
+        self.codons: list[int] = []
+        self._rng, self._limit = rng, limit
+
+    def __mod__(self, size: int) -> int:
+        self.codons.append(codon := values.below(self._rng, size))
+        if len(self.codons) >= self._limit:
+            raise Restart
+        return codon
 
 
 def choose(guard: Guard, unread: Iterator[int], choices: list[int] | None, source: Iterable[Any]) -> Any:

@@ -1,7 +1,7 @@
 """Trying until a random derivation is valid."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from random import Random
 
 from agdsl.engine.choosers import Sampler
@@ -13,6 +13,13 @@ from agdsl.errors import SampleError
 
 ATTEMPTS = 1000
 PATIENCE = 10  # times max_steps, over all attempts
+
+
+def samples(engine: Engine, rng: Random, max_depth: int | None) -> Iterator[Derivation]:
+    """Valid derivations without end. Where no recursion forks, nothing needs steering unless an attempt fails."""
+    free = max_depth is None and engine.safe_length > 0 and not engine.skeleton.branches
+    while True:
+        yield (engine.draw(rng) if free else None) or sample(engine, rng, max_depth)[0]
 
 
 def sample(

@@ -98,6 +98,7 @@ class Skeleton:
             site.vetoes |= not any(option.weight for option in site.options)
             _weigh(site)
         self.sites = _measure(list(self.rules.values()))
+        self.branches = any(site.branching for site in self.sites)
 
     def _option(self, alternative: ir.Alternative) -> Option:
         eligible = self._constant(bool, alternative.when) if alternative.when else True

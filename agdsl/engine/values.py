@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from numbers import Integral, Real
+from random import Random
 from typing import Any
 
 REAL_DIGITS = 14
@@ -68,6 +69,10 @@ def size_of(options: Options) -> int:
     except TypeError:
         assert isinstance(options, Reals | Characters)
         return max(options.size, 0)
+
+
+def below(rng: Random, size: int) -> int:
+    return int(rng.random() * size) if size < 0x10000000 else rng.randrange(size)  # the first is far quicker
 
 
 def between(low: Any, high: Any) -> Options:

@@ -15,11 +15,12 @@ Fitness = float | tuple[float, ...]
 class Individual:
     """A candidate. The algorithm makes it, and the search fills in the scores."""
 
-    __slots__ = ("derivation", "fitness", "fresh", "loss", "losses", "plan")
+    __slots__ = ("derivation", "fitness", "fresh", "loss", "losses", "plan", "size")
 
     # Lower is better, whichever way the user's fitness runs, and what is not a number is inf.
     loss: float  # of several objectives, the first; of several cases, the sum
     losses: tuple[float, ...]  # empty where the fitness is one number
+    size: int  # of the text
 
     def __init__(self, derivation: Derivation, plan: Any = None) -> None:
         self.derivation = derivation  # A problem may swap it for one with better constants.

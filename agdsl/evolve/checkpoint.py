@@ -13,6 +13,7 @@ from typing import Any
 from attrs import asdict, has
 
 from agdsl.errors import CheckpointError
+from agdsl.evolve.scoring import Scorer
 from agdsl.evolve.session import Search
 
 KIND, FORMAT = "agdsl checkpoint", 1
@@ -26,6 +27,7 @@ class Checkpoint:
         self.due = 0.0  # on the monotonic clock
         self._saved = self._read() if self.path.exists() else None
         self._identity: dict[str, Any] = {}
+        self._code = ""
         if not self.path.parent.is_dir():
             raise CheckpointError(
                 f"cannot write the checkpoint {self.path}: there is no folder {self.path.parent}"
@@ -56,10 +58,11 @@ class Checkpoint:
             )
         return json.loads(body)
 
-    def resume(self, run: Search) -> None:
+    def resume(self, run: Search, scorer: Scorer) -> None:
         """Bring a new search to where the saved one was, if there is one."""
         self._identity = json.loads(json.dumps(_identity(run), default=_canonical))
         saved, self._saved = self._saved, None
+        self._code = _code_digest(run.problem)
         if not saved:
             return
         for name, was in saved["identity"].items():
@@ -69,10 +72,17 @@ class Checkpoint:
                     f"the checkpoint {self.path} is of a search with another {name}{detail}"
                 )
         run.restore(saved["state"])
+        # Other code may only have mended a fault, so what counts is whether it scores alike.
+        if saved["code"] != self._code and run.cache and run.evaluations and not run.scores_alike(scorer):
+            raise CheckpointError(
+                f"the checkpoint {self.path} is of a search with another fitness: its best now scores differently"
+            )
 
     def save(self, run: Search) -> None:
         started = time.monotonic()
-        body = json.dumps({"identity": self._identity, "state": run.save()}, separators=(",", ":")).encode()
+        body = json.dumps(
+            {"identity": self._identity, "code": self._code, "state": run.save()}, separators=(",", ":")
+        ).encode()
         header = json.dumps({"kind": KIND, "format": FORMAT, "crc32": zlib.crc32(body)}).encode()
         partial = self.path.with_name(f".{self.path.name}.partial")
         try:
@@ -116,6 +126,13 @@ def _identity(run: Search) -> dict[str, Any]:
         "maximize setting": run.maximize,
         "cache setting": run.cache is not None,
     }
+
+
+def _code_digest(fitness: Any) -> str:
+    """Changes with the code of a plain function. Whatever else a function reads cannot be seen from here."""
+    code = getattr(getattr(fitness, "function", fitness), "__code__", None)
+    parts = [code.co_code, code.co_consts, code.co_names] if code else type(fitness).__name__
+    return hashlib.sha256(_canonical(parts).encode()).hexdigest()
 
 
 def _canonical(value: Any) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
 from random import Random
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from attrs import field, frozen
 
@@ -16,8 +16,9 @@ from agdsl.evolve import founders
 from agdsl.evolve.algorithm import Context, Individual
 from agdsl.evolve.population import Evolution, Population, one_of, within
 
+CROSSOVER, MUTATION = 0.9, 0.1
 CODON_BITS = 30  # the most that CPython divides in one step
-TAIL = 24  # spare codons after a child's own, for when a change makes it read further
+TAIL = 16  # spare codons after a child's own, for when a change makes it read further
 NURSERY = 32  # random derivations that subtree mutation draws on; one is replaced each generation
 
 _TAILS = Random(0).sample(range(2**CODON_BITS), 1024)
@@ -27,11 +28,9 @@ _TAILS = Random(0).sample(range(2**CODON_BITS), 1024)
 class GE(Evolution):
     """Grammatical Evolution. docs/search.md explains the settings."""
 
-    operators: Literal["adaptive", "classic"] = field(
-        default="adaptive", validator=one_of("adaptive", "classic")
-    )
-    crossover: float = field(default=0.9, validator=within(0.0, 1.0))
-    mutation: float = field(default=0.1, validator=within(0.0, 1.0))
+    # Giving either of these two rates picks the classic operators.
+    crossover: float | None = field(default=None, validator=within(0.0, 1.0))
+    mutation: float | None = field(default=None, validator=within(0.0, 1.0))
     initialisation: founders.Method = field(default="ptc2", validator=one_of(*founders.METHODS))
     initial_depth: int | None = field(default=None, validator=within(1))
     max_depth: int | None = field(default=None, validator=within(1))
@@ -44,7 +43,8 @@ class GE(Evolution):
         settings: dict[str, Any] = {
             "population": 500,
             "generations": 150,
-            "operators": "classic",
+            "crossover": CROSSOVER,
+            "mutation": MUTATION,
             "tournament": 2,
             "replacement": "steady-state",
             "initialisation": "ramped",
@@ -58,7 +58,7 @@ class GE(Evolution):
 
     def start(self, context: Context) -> Population:
         return Population(
-            self, context, (Adaptive if self.operators == "adaptive" else Classic)(self, context)
+            self, context, (Adaptive if self.crossover is self.mutation is None else Classic)(self, context)
         )
 
 
@@ -97,17 +97,16 @@ class Classic:
         return codon_of(step) + step.size * int(self.random() * (2**CODON_BITS // step.size))
 
     def children(self, mothers: Sequence[Individual], fathers: Sequence[Individual]) -> list[Individual]:
+        crossover = CROSSOVER if self.settings.crossover is None else self.settings.crossover
+        mutation = MUTATION if self.settings.mutation is None else self.settings.mutation
         children = []
         for mother, father in zip(mothers, fathers, strict=True):
-            crossed = self.random() < self.settings.crossover
-            genome = (
-                self.one_point(mother.derivation, father.derivation) if crossed else mother.derivation.genome
-            )
-            children.append(
-                Individual(
-                    self.mapped(self.mutated(genome) if self.random() < self.settings.mutation else genome)
-                )
-            )
+            genome = mother.derivation.genome
+            if self.random() < crossover:
+                genome = self.one_point(mother.derivation, father.derivation)
+            if self.random() < mutation:
+                genome = self.mutated(genome)
+            children.append(Individual(self.mapped(genome)))
         return children
 
     def one_point(self, mother: Derivation, father: Derivation) -> list[int]:

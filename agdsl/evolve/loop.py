@@ -68,12 +68,11 @@ def search(
         seconds=seconds,
         stall=stall,
     )
-    if store:
-        store.resume(run)
     signals = _Signals()
     with ExitStack() as stack:
         scorer = _scorer(stack, grammar, fitness, workers, timeout, executor)
         if store:
+            store.resume(run, scorer)
             stack.enter_context(signals.deferred())
         try:
             try:

@@ -54,15 +54,15 @@ class Breeder(Protocol):
 class Evolution:
     """The settings that the evolutionary algorithms have in common. docs/search.md explains each."""
 
-    population: int = field(default=200, validator=within(2))
-    tournament: int = field(default=4, validator=within(1))
+    population: int = field(default=100, validator=within(2))
+    tournament: int = field(default=6, validator=within(1))
     selection: Literal["tournament", "lexicase", "epsilon-lexicase"] = field(
         default="tournament", validator=one_of("tournament", "lexicase", "epsilon-lexicase")
     )
     replacement: Literal["generational", "steady-state"] = field(
         default="generational", validator=one_of("generational", "steady-state")
     )
-    elitism: float = field(default=0.5, validator=within(0.0, 1.0))
+    elitism: float = field(default=1.0, validator=within(0.0, 1.0))
     distinct: bool = True
     restart: int | None = field(default=15, validator=within(1))
     generations: int | None = field(default=None, validator=within(1))
@@ -115,15 +115,16 @@ class Population:
         return not self.settings.per_case and any(each.losses for each in individuals[:1] + self.members[:1])
 
     def _ranked(self, individuals: list[Individual]) -> list[Individual]:
-        if not self.settings.per_case and any(each.losses for each in individuals):
-            return selection.ranked(individuals, objectives=True)
-        ranked = selection.ranked(individuals, objectives=False)
-        if not self.settings.distinct:
-            return ranked
-        # Equal scores mostly mean the same behaviour in other words, so all but the shortest go to the back.
-        firsts = {each.losses or each.loss: each for each in reversed(ranked)}
-        leaders = set(firsts.values())
-        return [each for each in ranked if each in leaders] + [each for each in ranked if each not in leaders]
+        settings = self.settings
+        if settings.per_case:  # A poor sum may hide the only answer to some case, so only repeats go back.
+            ranked = sorted(individuals, key=selection.rank)
+            firsts = set({each.losses: each for each in reversed(ranked)}.values())
+            return sorted(ranked, key=lambda each: each not in firsts) if settings.distinct else ranked
+        if any(each.losses for each in individuals):
+            return selection.by_objectives(individuals)
+        if settings.distinct and settings.replacement == "generational":
+            return selection.by_loss_and_size(individuals)
+        return sorted(individuals, key=selection.rank)
 
     def _replace(self, children: list[Individual]) -> None:
         """The elite compete with the children for places. With objectives all parents do, as in NSGA-II."""

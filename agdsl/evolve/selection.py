@@ -2,24 +2,51 @@
 
 import math
 import statistics
+from bisect import bisect_right
+from itertools import chain
+from operator import attrgetter
 from random import Random
 
 from agdsl.evolve import pareto
 from agdsl.evolve.algorithm import Individual
 
+ACCURATE_EVERY = 4  # places; the rest go by loss and size together
 
-def ranked(individuals: list[Individual], objectives: bool) -> list[Individual]:
-    """Best first: by NSGA-II's fronts and crowding where there are objectives, else by loss and then size."""
+rank = attrgetter("loss", "size")
+
+
+def by_objectives(individuals: list[Individual]) -> list[Individual]:
+    """Best first, by NSGA-II's fronts and crowding."""
     individuals = sorted(individuals, key=rank)
-    if not objectives:
-        return individuals
     scored = [each for each in individuals if each.losses]
     failed = [each for each in individuals if not each.losses]
     return [each for front in pareto.fronts(scored) for each in pareto.by_crowding(front)] + failed
 
 
-def rank(individual: Individual) -> tuple[float, int]:
-    return individual.loss, len(individual.derivation.text or "")
+def by_loss_and_size(individuals: list[Individual]) -> list[Individual]:
+    """Best first, mostly by Pareto fronts of loss and size, which keeps small building blocks and curbs bloat.
+
+    Equal losses mostly mean the same behaviour in other words, so all but the shortest go to the back.
+    """
+    layers: list[list[Individual]] = []
+    shortest: list[int] = []  # in each layer so far
+    distinct, repeats, last = [], [], None
+    for each in sorted(individuals, key=rank):
+        if each.loss == last or each.loss == math.inf:
+            repeats.append(each)
+            continue
+        distinct.append(each)
+        last = each.loss
+        if (layer := bisect_right(shortest, each.size)) == len(layers):
+            layers.append([each])
+            shortest.append(each.size)
+        else:
+            layers[layer].append(each)
+            shortest[layer] = each.size
+    places = {each: place for place, each in enumerate(chain.from_iterable(layers))}
+    for place, each in zip(range(0, len(distinct), ACCURATE_EVERY), distinct, strict=False):
+        places[each] = min(places[each], place)
+    return sorted(distinct, key=places.__getitem__) + repeats
 
 
 def tournament_places(rng: Random, population: int, size: int, count: int) -> list[int]:

@@ -3,7 +3,7 @@
 import math
 import secrets
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
 
@@ -234,6 +234,13 @@ class Search:
             seed=self.seed,
             learnt=self._strategy.learnt(),
         )
+
+    def scores_alike(self, scorer: Callable[[list[Derivation]], Iterator[Any]]) -> bool:
+        """Whether the best so far gets the score that it had, give or take rounding."""
+        best = self.result()
+        then, now = best.fitness, self._goal.fitness(next(scorer([best.best])), best.best.text)
+        pairs = zip(*(each if isinstance(each, tuple) else (each,) for each in (then, now)), strict=False)
+        return all(a != a or math.isclose(a, b) for a, b in pairs)
 
     def pack(self, individual: Individual) -> Any:
         return [individual.derivation.genome, individual.plan, individual.fitness, individual.fresh]

@@ -2,13 +2,13 @@
 
 import random
 
+import generated
 import pytest
+from reference import Reference
 
 import agdsl
-import generated
 from agdsl.engine.choosers import Codons, Follower, plans
 from agdsl.engine.runtime import END
-from reference import Reference
 
 
 def shape(node, attrs):

@@ -1,0 +1,145 @@
+"""Errors, limits, threads, trees and sampling."""
+
+import pickle
+import random
+import subprocess
+import sys
+import traceback
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import agdsl
+
+CHAIN = '<s> ::= "x" | "(" t=<s> ")" { <t>.level = <s>.level + 1 }\ninherited level = 0'
+EXPLOSIVE = '<e> ::= "(" <e> <e> <e> ")" weight 5 | "a".."z"'
+
+
+def depth(node):
+    return 1 + max(map(depth, node.children), default=0)
+
+
+@pytest.mark.parametrize("from_file", [True, False])
+def test_a_traceback_shows_the_grammar_line(tmp_path, from_file):
+    source = "<s> ::= <t>\n<t> ::= n=0..9 {\n    x = 1\n    <t>.y = x / <n>.value\n}\n"
+    (path := tmp_path / "g.agr").write_text(source)
+    with pytest.raises(agdsl.BlockError, match=r"(g\.agr|<grammar>):4: ZeroDivisionError") as raised:
+        (agdsl.load(path) if from_file else agdsl.loads(source)).map([10])
+    assert isinstance(raised.value.__cause__, ZeroDivisionError)
+    assert raised.value.genome == [10]
+    last = traceback.extract_tb(raised.value.__traceback__)[-1]
+    assert (last.lineno, last.line) == (4, "<t>.y = x / <n>.value")
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("<s> ::= <t> { x = <t>.size }\n<t> ::= 'a'", "<t>.size is not set"),
+        ("<s> ::= 'a' { next(iter([])) }", "StopIteration"),
+        ("param w = -1\n<s> ::= 'a' weight w | 'b'", "whole number"),
+        ("python { def f(): f() }\n<s> ::= 'a' { f() }", "RecursionError"),
+        ("python { 1 / 0 }\n<s> ::= 'a'", ":1: ZeroDivisionError"),
+    ],
+)
+def test_block_errors(source, message):
+    with pytest.raises(agdsl.BlockError, match=message):
+        agdsl.loads(source).map([0])
+
+
+def test_a_derivation_twenty_thousand_deep():
+    limit, g = sys.getrecursionlimit(), agdsl.loads(CHAIN)
+    d = g.map([1] * 20_000 + [0])
+    nodes = list(d.tree.walk())
+    assert d.text == "(" * 20_000 + "x" + ")" * 20_000
+    assert (nodes[-1].attrs, nodes[-2].text, len(d.choices)) == ({"level": 20_000}, "(x)", 20_001)
+    assert pickle.loads(pickle.dumps(d)).text == d.text
+    assert sys.getrecursionlimit() == limit
+
+
+def test_steps_and_depth_are_limited_exactly():
+    g = agdsl.loads(f"option max_steps = 5\n{CHAIN}")
+    assert [g.map([1] * n + [0]).valid for n in (4, 5)] == [True, False]
+    assert [g.map([1, 1, 0], max_depth=n).valid for n in (3, 2)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "<s> ::= <a>~(10**12)\n<a> ::= ''",
+        "<s> ::= 'x'~(10**12)",
+        "<s> ::= <a>~200\n<a> ::= <b>~200\n<b> ::= <c>~200\n<c> ::= ''",
+        "".join(f"<r{n}> ::= <r{n + 1}>\n" for n in range(9)) + "<r9> ::= t='' { require <t>.text }",
+    ],
+)
+def test_work_that_reads_no_codons_still_ends(source):
+    assert "max_steps" in agdsl.loads(f"option max_steps = 2000\n{source}").map([]).reason
+
+
+def test_genomes_of_any_integer_type():
+    g = agdsl.loads("<s> ::= (0..999)~2")
+    assert g.map(np.array([200, 7], dtype=np.uint8)).text == g.map(iter([200, 7])).text == "2007"
+    for wrong in ([1.5, 2], "12", None):
+        with pytest.raises(agdsl.Error, match="whole numbers"):
+            g.map(wrong)
+
+
+def test_a_derivation_outlives_changes_to_the_genome():
+    genome = [1, 0]
+    d = agdsl.loads(CHAIN).map(genome)
+    genome[0] = 0
+    assert (d.genome, d.tree.text) == ([1, 0], "(x)")
+
+
+def test_one_grammar_serves_many_threads():
+    g, rng = agdsl.load(agdsl.example_path("define_before_use")), random.Random(0)
+    genomes = [[rng.randrange(256) for _ in range(80)] for _ in range(2000)]
+
+    def outcome(genome):
+        d = g.map(genome)
+        return d.text, d.attrs, d.choices
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(outcome, genomes)) == list(map(outcome, genomes))
+
+
+def test_a_tree_shows_rewritten_text():
+    g = agdsl.loads("<s> ::= '[' <a> b=<a> ']' { <b>.text = <b>.text.upper() }\n<a> ::= '-' <c>\n<c> ::= 'x'")
+    tree = g.map([]).tree
+    assert [node.text for node in tree.walk()] == ["[-x-X]", "-x", "x", "-X", "x"]
+    assert tree.parts == ["[", *tree.children, "]"]
+
+
+def test_samples_follow_the_weights():
+    counts = Counter(d.text for d in agdsl.loads('<s> ::= "a" weight 3 | "b"').samples(4000, seed=1))
+    assert counts["a"] == pytest.approx(3000, abs=120)
+
+
+def test_an_explosive_grammar_gives_varied_samples_of_moderate_size():
+    g = agdsl.loads(EXPLOSIVE)
+    samples = list(g.samples(200, seed=1))
+    assert len({d.text for d in samples}) > 150
+    assert max(len(d.text) for d in samples) < 1000
+    assert all(g.map(d.genome).text == d.text for d in samples)
+    assert {depth(d.tree) for d in g.samples(200, seed=1, max_depth=3)} == {1, 2, 3}
+    assert all(
+        len(list(d.tree.walk())) <= 20
+        for d in agdsl.loads(f"option max_steps = 20\n{EXPLOSIVE}").samples(50, 1)
+    )
+
+
+def test_sampling_names_the_guard_that_vetoed_most():
+    g = agdsl.loads(
+        "option retries = 2\n<s> ::= <t> after { require False }\n<t> ::= n=0..9 { require <n>.value > 99 }"
+    )
+    with pytest.raises(agdsl.SampleError, match=r"require <n>.value > 99.*:3"):
+        g.sample(seed=1)
+
+
+def test_loading_imports_nothing_heavy():
+    script = (
+        "import sys, agdsl; agdsl.load(agdsl.example_path('knapsack')).sample();"
+        "agdsl.check(agdsl.example_path('knapsack')); print({'numpy', 'sympy', 'numba'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
