@@ -20,3 +20,8 @@ def example_path(name: str) -> Path:
     if (path := shipped().get(name.removesuffix(".agr"))) is None:
         raise UsageError(f"no example is called '{name}'; there are {', '.join(shipped())}")
     return path
+
+
+def located(name: str) -> Path:
+    """The file that a command line means: the user's own or, if there is none, the example of that name."""
+    return Path(name) if Path(name).exists() else shipped().get(name, Path(name))

@@ -52,7 +52,7 @@ class Grammar:
         return dict(self.engine.namespace.params)
 
     def sample(self, seed: int | None = None, max_depth: int | None = None) -> Derivation:
-        """A random valid derivation. Raises SampleError, naming the guard that vetoed most, if it finds none."""
+        """A random valid derivation. If none is found, SampleError names the guard that vetoed most."""
         return next(self.samples(1, seed, max_depth))
 
     def samples(self, n: int, seed: int | None = None, max_depth: int | None = None) -> Iterator[Derivation]:

@@ -38,7 +38,8 @@ def main() -> None:
     program, *arguments = sys.argv[1:]
     install("fast" if program == "agdsl" else "test")
     process = subprocess.Popen([PROGRAMS / program, *arguments])
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the program, which may have a result to print.
+    # Ctrl-C is for the program, which may have a result to print.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.exit(process.wait())
 
 

@@ -12,13 +12,13 @@ import click
 from agdsl import ir, syntax
 from agdsl.checks import check_source, render, stats, warnings  # noqa: F401  (importing a check registers it)
 from agdsl.checks.registry import CHECKS, Facts
-from agdsl.cli.options import dialect_option, params_option, start_option
+from agdsl.cli.options import PathOrExample, dialect_option, params_option, start_option
 from agdsl.errors import BlockError, Diagnostic, GrammarError, UsageError
 from agdsl.grammar import Survey, loads
 
 
 @click.command("check")
-@click.argument("paths", metavar="PATH...", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.argument("paths", metavar="PATH...", nargs=-1, type=PathOrExample(exists=True, path_type=Path))
 @click.option("--format", "form", type=click.Choice(["text", "json", "github"]), default="text")
 @click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
 @click.option("--stats", "with_stats", is_flag=True, help="Add each symbol's depth, odds and size.")

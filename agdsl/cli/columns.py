@@ -8,7 +8,9 @@ from typing import Any
 
 import click
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from agdsl.cli.options import PathOrExample
+
+FILE = PathOrExample(exists=True, dir_okay=False, path_type=Path)
 
 
 def _read_ranges(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:

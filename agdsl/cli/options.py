@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout, suppress
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 import click
@@ -48,6 +47,11 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 tree_option = click.option("--tree", "with_tree", is_flag=True, help="Print the derivation tree too.")
 
 
+class PathOrExample(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(examples.located(str(value)), param, ctx)
+
+
 @frozen
 class GrammarSource:
     """A grammar as the command line names it: a file, or a shipped example."""
@@ -59,9 +63,7 @@ class GrammarSource:
 
     def load(self, offered: Mapping[str, Any] | None = None, default: str = "") -> Grammar:
         """`offered` are params that it is given only if it declares them, and `default` an example's name."""
-        name = self.name or default
-        is_example = name in examples.shipped() and not (self.name and Path(name).is_file())
-        path = str(examples.example_path(name)) if is_example else name
+        path = str(examples.located(self.name) if self.name else examples.example_path(default))
         text = syntax.read_file(path)
         declared = syntax.read(text, path, self.dialect)[0].declared("param") if offered else {}
         params = {key: value for key, value in (offered or {}).items() if key in declared} | self.params

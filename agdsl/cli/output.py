@@ -32,7 +32,7 @@ def show(derivation: Derivation, with_tree: bool, as_json: bool) -> None:
 
 
 def _listed(root: Node) -> list[dict[str, Any]]:
-    """The nodes in derivation order, each naming its children by position: JSON readers refuse deep nesting."""
+    """The nodes in order, each naming its children by position, since JSON readers refuse deep nesting."""
     numbers = {node: number for number, node in enumerate(root.walk())}
     return [
         {

@@ -1,4 +1,4 @@
-"""Writes one Python function for each rule. The order of evaluation and the flow of attributes are here alone."""
+"""Writes one Python function for each rule. The order of evaluation is here alone."""
 
 import ast
 import builtins
@@ -31,7 +31,7 @@ _ABOVE = Place("_parent_", "_place_")
 
 class Compiler(Elements):
     def build(self) -> Callable[..., Any]:
-        """The function that derives the root. It takes the mode's parameters and then a Derivation to fill."""
+        """The function that derives the root. It takes the mode's parameters and a Derivation to fill."""
         for site in self.skeleton.rules.values():
             self._rule(site)
         self._root()
@@ -88,7 +88,7 @@ class Compiler(Elements):
 
     @contextmanager
     def _apart(self, alternative: ir.Alternative) -> Iterator[None]:
-        """Alternatives share a function, unless the local names of one would hide a global from the others."""
+        """Alternatives share a function, unless one's local names would hide a global from the others."""
         if not any(
             name in self.namespace.names or hasattr(builtins, name) for name in local_names(alternative)
         ):

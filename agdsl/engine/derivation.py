@@ -108,7 +108,7 @@ class Derivation:
         return [Real(grid[self.choices[at]], grid.low, grid.high) for grid, at in self._real_codons()]
 
     def with_reals(self, values: Iterable[float]) -> "Derivation":
-        """This derivation with other numbers, each moved into its range. It is not valid if a guard objects."""
+        """This derivation with other numbers, each moved into its range; not valid if a guard objects."""
         genome, codons, values = list(self.genome), self._real_codons(), list(values)
         if len(values) != len(codons):
             raise UsageError(f"this derivation has {len(codons)} real numbers, not {len(values)}")

@@ -7,6 +7,7 @@ import random
 import traceback
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from agdsl import ir
@@ -44,30 +45,32 @@ class Namespace:
         self, declared: dict[str, ir.Declaration], given: Mapping[str, Any], rng: random.Random
     ) -> None:
         """Run the code in written order, except that a param may come on either side of what needs it."""
-        values = {name: each.value for name, each in declared.items() if each.value and name not in given}
-        fixed = {
-            name: value.literal
-            for name, value in values.items()
-            if isinstance(value.tree, ast.Constant) or value.literal is not None
-        }
-        fixed |= {name: given[name] for name in declared if name in given}
-        self.names |= fixed
-        steps: list[tuple[str, ir.Block | ir.Expression]] = [("", block) for block in self.grammar.python]
-        steps += [(name, value) for name, value in values.items() if name not in fixed]
-        postponed = []
-        for name, code in sorted(steps, key=lambda step: step[1].span):
-            if isinstance(code, ir.Block):
-                exec(compile(ast.Module(list(code.body), []), self.filename, "exec"), self.names)
-                continue
-            try:
-                self.names[name] = self.evaluate(code, rng=rng)
-            except NameError:
-                postponed.append((name, code))
-        needs = {
-            name: [n.id for n in ast.walk(code.tree) if isinstance(n, ast.Name)] for name, code in postponed
-        }
-        for name in (name for group in graph.components(needs) for name in group if name in needs):
-            self.names[name] = self.evaluate(values[name], rng=rng)
+        self.names |= {name: given[name] for name in declared if name in given}
+        waiting = {name: each.value for name, each in declared.items() if each.value and name not in given}
+        for name, value in list(waiting.items()):
+            if isinstance(value.tree, ast.Constant) or value.literal is not None:
+                self.names[name] = waiting.pop(name).literal
+        statements = [statement for block in self.grammar.python for statement in block.body]
+        needs = {name: _names(value.tree) for name, value in waiting.items()}
+        needs |= {each.name: _names(each) for each in statements if isinstance(each, ast.FunctionDef)}
+        order = [name for group in graph.components(needs) for name in group if name in waiting]
+
+        def settle(name: str) -> None:
+            wanted = graph.reachable(needs, [name])
+            for each in (each for each in order if each in wanted and each in waiting):
+                self.names[each] = self.evaluate(waiting[each], rng=rng)
+                del waiting[each]
+
+        for statement in statements:
+            defines = isinstance(statement, ast.FunctionDef)
+            named = graph.reachable(needs, [] if defines else _names(statement))
+            for name, value in list(waiting.items()):
+                if value.span.line < statement.lineno or name in named:
+                    with suppress(NameError):  # It needs something that comes later.
+                        settle(name)
+            exec(compile(ast.Module([statement], []), self.filename, "exec"), self.names)
+        for name in list(waiting):
+            settle(name)
 
     def evaluate(self, expression: ir.Expression, **extra: Any) -> Any:
         if isinstance(expression.tree, ast.Constant):
@@ -84,3 +87,7 @@ class Namespace:
         blamed = BlockError(f"{self.grammar.path}:{line}: {type(error).__name__}: {error}\n    {excerpt}")
         blamed.path, blamed.line, blamed.genome = self.grammar.path, line, genome
         return blamed.with_traceback(error.__traceback__)
+
+
+def _names(code: ast.AST) -> list[str]:
+    return [node.id for node in ast.walk(code) if isinstance(node, ast.Name)]

@@ -16,7 +16,7 @@ PATIENCE = 10  # times max_steps, over all attempts
 
 
 def samples(engine: Engine, rng: Random, max_depth: int | None) -> Iterator[Derivation]:
-    """Valid derivations without end. Where no recursion forks, nothing needs steering unless an attempt fails."""
+    """Valid derivations without end. Where no recursion forks, only a failed attempt needs steering."""
     free = max_depth is None and engine.safe_length > 0 and not engine.skeleton.branches
     while True:
         yield (engine.draw(rng) if free else None) or sample(engine, rng, max_depth)[0]

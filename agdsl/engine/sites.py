@@ -225,7 +225,7 @@ def _forks(site: Site) -> int:
 
 
 def nodes_per_codon(skeleton: Skeleton) -> float:
-    """A bound on the steps that one codon can set off, which lets short genomes be mapped without counting."""
+    """A bound on the steps that one codon can set off, so that short genomes need no counting."""
     unpaid: dict[Site, float] = {}  # for a site that reads no codon, the steps that its parent answers for
 
     def steps(site: Site) -> float:

@@ -11,7 +11,7 @@ _Placed = tuple["Node", int, str | None]
 
 
 class Node:
-    """A named rule in a derivation. Nodes share one string, so a deep tree takes no more room than a flat one."""
+    """A named rule in a derivation. Nodes share one string, so that a deep tree takes little room."""
 
     def __init__(self, symbol: str, placed: list[_Placed], length: int, attrs: dict[str, Any]) -> None:
         self.symbol = symbol

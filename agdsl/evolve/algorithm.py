@@ -55,7 +55,7 @@ class Strategy(Protocol):
         """Learn from the valid ones of that batch, which are in the same order. There may be none."""
 
     def save(self, shelf: Shelf) -> Any:
-        """All that the run needs to go on exactly, as JSON. It may be asked between `propose` and `accept`."""
+        """All that the run needs to go on exactly, as JSON. It may come between `propose` and `accept`."""
 
     def restore(self, saved: Any, shelf: Shelf) -> None:
         """Called on a new strategy. The generator's state is restored afterwards."""

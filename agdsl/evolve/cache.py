@@ -11,7 +11,7 @@ _ENTRY = 80  # what an entry costs beside its key
 
 
 class Cache:
-    """Two halves. When the newer is full, the older is forgotten; an entry that is used moves to the newer."""
+    """Two halves. When the newer is full, the older is forgotten; a used entry moves to the newer."""
 
     def __init__(self) -> None:
         self._newer: dict[Key, Fitness] = {}

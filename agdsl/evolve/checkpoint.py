@@ -75,7 +75,7 @@ class Checkpoint:
         # Other code may only have mended a fault, so what counts is whether it scores alike.
         if saved["code"] != self._code and run.cache and run.evaluations and not run.scores_alike(scorer):
             raise CheckpointError(
-                f"the checkpoint {self.path} is of a search with another fitness: its best now scores differently"
+                f"the checkpoint {self.path} is of another fitness: its best scores differently"
             )
 
     def save(self, run: Search) -> None:

@@ -220,7 +220,7 @@ class Adaptive(Classic):
         return self.mutated(mother.genome)
 
     def _nested(self, derivation: Derivation, rule: object) -> tuple[int, int, int, int] | None:
-        """The ends of a node of the rule and of the nearest such node above it, in the order of the codons."""
+        """The ends of a node of the rule and of the nearest such node above it, in codon order."""
         matches = [span for span in derivation.outline.spans if span[0] == rule]
         if len(matches) > 1:
             at = int(self.random() * (len(matches) - 1))

@@ -89,7 +89,8 @@ class Result:
                 writer.writerow([each.generation, each.evaluations, *scores, each.mean_size, each.seconds])
 
     def __repr__(self) -> str:
-        return f"Result({self.best.text!r}, fitness={self.fitness}, evaluations={self.evaluations}, {self.reason})"
+        figures = f"fitness={self.fitness}, evaluations={self.evaluations}"
+        return f"Result({self.best.text!r}, {figures}, {self.reason})"
 
     def _repr_html_(self) -> str:
         rows = {

@@ -8,7 +8,7 @@ from agdsl.errors import Error, FitnessError
 
 
 class Problem(Protocol):
-    """Scores whole batches. It may also have `text_only`, `refine`, `size` and `fingerprint`: see docs/api.md."""
+    """Scores whole batches. docs/api.md has the optional `text_only`, `refine`, `size`, `fingerprint`."""
 
     def score(self, batch: Sequence[Derivation]) -> Sequence[Any]: ...
 

@@ -24,7 +24,7 @@ def by_objectives(individuals: list[Individual]) -> list[Individual]:
 
 
 def by_loss_and_size(individuals: list[Individual]) -> list[Individual]:
-    """Best first, mostly by Pareto fronts of loss and size, which keeps small building blocks and curbs bloat.
+    """Best first, mostly by Pareto fronts of loss and size, which keeps small parts and curbs bloat.
 
     Equal losses mostly mean the same behaviour in other words, so all but the shortest go to the back.
     """
@@ -50,7 +50,7 @@ def by_loss_and_size(individuals: list[Individual]) -> list[Individual]:
 
 
 def tournament_places(rng: Random, population: int, size: int, count: int) -> list[int]:
-    """The places of `count` winners. The best of `size` uniform draws is 1 - u ** (1 / size), so one will do."""
+    """The places of `count` winners. The best of `size` uniform draws is 1 - u ** (1 / size) for one."""
     random, power = rng.random, 1 / size
     return [int(population * (1 - (1 - random()) ** power)) for _ in range(count)]
 

@@ -81,7 +81,8 @@ def processes(
     pool = ProcessPool(workers, initializer=_install, initargs=[key, payload], context=get_context("loky"))
 
     def submit(part: list[Derivation]) -> "Future[Any]":
-        return pool.schedule(_work, [key, None, [each.genome for each in part]], timeout=timeout)
+        future: Future[Any] = pool.schedule(_work, [key, None, [d.genome for d in part]], timeout=timeout)
+        return future
 
     def collect(future: "Future[Any]", part: list[Derivation]) -> list[Any]:
         try:

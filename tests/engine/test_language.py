@@ -53,6 +53,7 @@ def test_a_veto_derives_the_node_again_from_the_next_codons():
         ('<s> ::= f"{len}" { len = 5 } | f"{len([])}"', [1], "0"),
         ('<s> ::= "a" {\n  def put(): <s>.text = "b"\n  put()\n}', [], "b"),
         ("python { y = x }\nparam x = None\n<s> ::= f'{y}'", [], "None"),
+        ("python {\n  from math import e\n  y = x\n}\nparam x = int(e)\n<s> ::= f'{y}'", [], "2"),
         ("param a = b\nparam b = f()\npython { f = lambda: 3 }\n<s> ::= f'{a}'", [], "3"),
         ("<s> ::= " + "(" * 9 + "<d>" + ")+" * 9 + "\n" + ODD, [2, 3] + [0] * 9, "3"),
     ],
