@@ -58,14 +58,10 @@ class Engine:
         except TypeError:
             raise UsageError(f"a genome is a sequence of whole numbers, not {genome!r:.80}") from None
         if wraps or max_depth is not None or not whole or len(codons) > self.safe_length:
-            return self._map_with_limits(codons[:-1], wraps, max_depth)
+            return self._map_with_limits(codons[:-1] if whole else _integers(codons[:-1]), wraps, max_depth)
         return self.read(codons)
 
-    def _map_with_limits(self, genome: list[Any], wraps: int, max_depth: int | None) -> Derivation:
-        try:
-            genome = [operator.index(codon) for codon in genome]
-        except TypeError as error:
-            raise UsageError(f"codons are whole numbers: {error}") from None
+    def _map_with_limits(self, genome: list[int], wraps: int, max_depth: int | None) -> Derivation:
         if not isinstance(wraps, int) or wraps < 0:
             raise UsageError(f"wraps must be a whole number, 0 or more, not {wraps!r}")
         if max_depth is None and len(genome) * (wraps + 1) < self.safe_length:
@@ -180,6 +176,13 @@ class Engine:
         if isinstance(signal, Invalid):
             return str(signal)
         return f"{VETOED} {signal.guard.description} at {self.grammar.path}:{signal.guard.span.line}"
+
+
+def _integers(genome: list[Any]) -> list[int]:
+    try:
+        return [operator.index(codon) for codon in genome]
+    except TypeError as error:
+        raise UsageError(f"codons are whole numbers: {error}") from None
 
 
 def _genome(steps: list[Step]) -> list[int]:

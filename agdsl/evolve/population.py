@@ -77,6 +77,8 @@ class Population:
         self.settings, self.rng, self.breeder = settings, context.rng, breeder
         self.members: list[Individual] = []  # best first
         self.generation = 0
+        # In steady state: few enough that parents are up to date, and enough to score as a batch.
+        self._brood = max(2, settings.population // 25)
         self._births = 0  # towards the next generation, in steady state
         self._founded_at = self._improved_at = 0
         self._best = math.inf
@@ -85,7 +87,7 @@ class Population:
         settings, members = self.settings, self.members
         if not members:
             return self.breeder.founders(settings.population, first=self.generation == 0)
-        count = settings.population if settings.replacement == "generational" else 2
+        count = settings.population if settings.replacement == "generational" else self._brood
         if settings.per_case:
             parents = selection.lexicase(self.rng, members, 2 * count, settings.selection != "lexicase")
         else:
@@ -104,10 +106,10 @@ class Population:
                 self._replace(children)
             else:
                 self._displace(children)
-                self._births += 2
+                self._births += self._brood
                 if self._births < settings.population:
                     return
-                self._births = 0
+                self._births -= settings.population
         self.generation += 1
         self._restart_if_stuck()
 

@@ -19,7 +19,9 @@ from agdsl.evolve.result import Counts, Generation, Result, Stop
 from agdsl.evolve.scores import Goal, Lost
 from agdsl.grammar import Grammar
 
-EXHAUSTED_AFTER = 20_000  # candidates in a row of which none is valid and new
+# A search is exhausted when this many candidates in a row were invalid or known: the least, and then more
+# for each evaluation so far, since the last few of a larger language take longer to meet.
+PATIENCE, PATIENCE_EACH, MOST_PATIENCE = 2000, 100, 20_000
 
 
 @frozen(kw_only=True)
@@ -106,7 +108,9 @@ class Search:
             return "seconds"
         if budget.stall and self.generation - self._improved_at > budget.stall:
             return "stall"
-        return "exhausted" if self._barren >= EXHAUSTED_AFTER else self.halted
+        if self._barren and self._barren >= min(PATIENCE + PATIENCE_EACH * self.evaluations, MOST_PATIENCE):
+            return "exhausted"
+        return self.halted
 
     def ask(self) -> list[Derivation]:
         """Valid derivations that have no score yet. There are none once the search has stopped."""
