@@ -25,7 +25,7 @@ def install(extra: str) -> None:
     if not (HOME / "pyvenv.cfg").exists():
         venv.create(HOME, with_pip=True)
     pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if subprocess.call([*pip, "--no-compile", "--editable", f"{ROOT}[{extra}]"], stdout=sys.stderr):
+    if subprocess.call([*pip, "--editable", f"{ROOT}[{extra}]"], stdout=sys.stderr):
         sys.exit("The installation failed.")
     stamp.touch()
 

@@ -117,7 +117,7 @@ class Trace(Journal):
         if step.failures >= self._retries:
             return False
         self.spend(1)
-        step.choice, step.picks = -1, 0
+        step.choice, step.picks, step.codon = -1, 0, None
         self._cut(step.index + 1, step.mark)
         return True
 

@@ -104,7 +104,6 @@ class _Guided:
     def choose(self, step: Step) -> int:
         if self._codons.used < self._given:
             return self._codons.choose(step)
-        step.codon = None  # A vetoed attempt may have read one.
         moves, site, above = self._walker.moves, step.site, step.parent.plan
         expected = above.children.get(step.place) if above else None if step.index else moves.root
         if type(expected) is Pattern:
