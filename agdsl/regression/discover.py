@@ -73,8 +73,10 @@ def conclude(result: Result, grammar: Grammar, problem: Regression) -> Discovery
         rounded = {index: value for index, (value, _, _) in enumerate(best.reals) if value % 0.5 == 0}
         others = [models[model] for model in front_of(models, searched)]
         found = list(_models([problem.sample(FITTING_ROWS).fitted(best, rounded), *others], problem))
+    if problem.scaling_of(best).offset:  # then the mean is a model too, and the right one for mere noise
+        found.append(problem.model("0"))
     front = front_of(found, problem)
-    return Discovery(result, front, pick(front, problem))
+    return Discovery(result, front, pick(front, searched))
 
 
 def _models(derivations: list[Derivation], problem: Regression) -> dict[Model, Derivation]:

@@ -12,7 +12,6 @@ from agdsl.regression.problem import Regression
 from agdsl.regression.variation import below
 
 _CONSTANT = re.compile(r"(?<![\w.])\d+(?:\.\d|e[-+])")
-_JUDGING_ROWS = 20_000
 _PRUNINGS, _REFITS = 60, 6  # tried in each round, as they are and with their constants fitted again
 
 
@@ -27,15 +26,14 @@ def front_of(models: Iterable[Model], problem: Regression) -> tuple[Model, ...]:
 
 def pick(front: Sequence[Model], problem: Regression) -> Model:
     """The model that describes the data most briefly, counting both the formula and what it leaves over."""
-    rows = 1 / float(problem.weights @ problem.weights)
-    sample = problem.sample(_JUDGING_ROWS)
+    rows = _rows(problem)
 
     def length(model: Model) -> float:
-        free = rows - len(_CONSTANT.findall(model.formula)) - 1
+        free = rows - len(_CONSTANT.findall(model.formula))
         if free < 0.5:
             return math.inf
         # Each fitted constant hides about one row's share of the error.
-        error = _log_squared(model.error, problem) + math.log(rows / free * sample.optimism(model))
+        error = _log_squared(model.error, problem) + math.log(rows / free * problem.optimism(model))
         return rows * error + model.size * math.log(rows) / 2
 
     return min(front, key=length)
@@ -44,15 +42,15 @@ def pick(front: Sequence[Model], problem: Regression) -> Model:
 def polished(derivation: Derivation, grammar: Grammar, problem: Regression) -> Derivation:
     """Without the parts and the digits that the data cannot tell from noise. Every guard still holds."""
     derivation = min([derivation, problem.fitted(derivation)], key=lambda each: problem.score([each]))
-    [error] = problem.score([derivation])
-    # About two standard errors of one constant.
-    allowed = _log_squared(error, problem) + min(4 * float(problem.weights @ problem.weights), 0.1)
+    rows = _rows(problem)
 
     def passing(candidates: Iterable[Derivation]) -> list[Derivation]:
+        """Those whose error grows by less than their nodes save, or a constant's two standard errors."""
         valid = [each for each in candidates if each.valid]
-        return [
-            d for d, e in zip(valid, problem.score(valid), strict=True) if _log_squared(e, problem) <= allowed
-        ]
+        now, *errors = (_log_squared(error, problem) for error in problem.score([derivation, *valid]))
+        saved = ((problem.size(derivation) - problem.size(each)) * math.log(rows) / 2 for each in valid)
+        allowed = (now + min(max(saving, 4) / rows, 0.1) for saving in saved)
+        return [each for each, error, most in zip(valid, errors, allowed, strict=True) if error <= most]
 
     while pruned := list(_prunings(derivation, grammar, problem)):
         closest = sorted(zip(problem.score(pruned), pruned, strict=True), key=lambda pair: pair[0])[:_REFITS]
@@ -88,3 +86,8 @@ def _prunings(derivation: Derivation, grammar: Grammar, problem: Regression) -> 
 
 def _log_squared(error: float, problem: Regression) -> float:
     return math.log(max(error, problem.exact, 1e-300)) * (1 if problem.metric == "mse" else 2)
+
+
+def _rows(problem: Regression) -> float:
+    """How many rows of equal weight the data is worth."""
+    return 1 / float(problem.weights @ problem.weights)

@@ -1,9 +1,7 @@
 """A finished formula, which stands without the problem that it came from."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from attrs import field, frozen
 
 from agdsl.errors import DataError
@@ -33,15 +31,14 @@ class Model:
     def predict(self, X: Any) -> Array:
         """The value in each row. A data frame or dict gives its columns by name, an array by position."""
         formula = parse(self.formula, self.names, self.functions)
-        if isinstance(X, Mapping) or hasattr(X, "columns"):
-            X = (
-                {str(label): X[label] for label in getattr(X, "columns", X)}
-                if labels_of(X)
-                else np.asarray(X)
-            )
-        if isinstance(X, dict):
+        labels = labels_of(X) or []
+        had_none = self.labels == tuple(f"x{index}" for index in range(len(self.names)))
+        if labels and not (had_none and set(labels).isdisjoint(self.names)):
+            columns = dict(zip(labels, (X[key] for key in getattr(X, "columns", X)), strict=True))
             used = formula.variables
-            table = as_columns({name: self._column(X, name) for name in used} or X)
+            table = as_columns(
+                {name: self._column(columns, name) for name in used} or {"": columns[labels[0]]}
+            )
         else:
             used, table = self.names, as_columns(X)
             if len(table) != len(used):
@@ -50,7 +47,8 @@ class Model:
 
     def _column(self, columns: dict[str, Any], name: str) -> Any:
         label = self.labels[self.names.index(name)]
-        for key in (label, name):
+        keys = (label, name) if self.labels.count(label) == 1 else (name,)
+        for key in keys:
             if key in columns:
                 return columns[key]
-        raise DataError(f"the formula needs the column {label!r}, which X does not have")
+        raise DataError(f"the formula needs the column {keys[0]!r}, which X does not have")

@@ -108,7 +108,7 @@ class Regression:
             raise UsageError("score takes a list of formulas or derivations")
         if not batch:
             return []
-        texts, scaling = [_text(candidate) for candidate in batch], self._scaling(batch[0])
+        texts, scaling = [_text(candidate) for candidate in batch], self.scaling_of(batch[0])
         errors = self._scorer.quick_errors(texts, scaling, self.metric)
         if math.isnan(sum(errors)):
             for index, text in enumerate(texts):
@@ -125,7 +125,7 @@ class Regression:
             return []
         order = [i for i, score in enumerate(scores) if score < math.inf and "." in _text(batch[i])]
         order.sort(key=scores.__getitem__)
-        tuned = self._tuner.improved([batch[index] for index in order], self._scaling(batch[0]))
+        tuned = self._tuner.improved([batch[index] for index in order], self.scaling_of(batch[0]))
         found = zip(
             (order[place] for place in tuned), tuned.values(), self.score(list(tuned.values())), strict=True
         )
@@ -141,7 +141,7 @@ class Regression:
         if not reals:
             return derivation
         text = constants.template(_text(derivation), [real.value for real in derivation.reals])
-        [(values, _)] = self._scorer.tune([text], [reals], self._scaling(derivation), 40, 1e-5)
+        [(values, _)] = self._scorer.tune([text], [reals], self.scaling_of(derivation), 40, 1e-5)
         tuned = derivation.with_reals(values)
         return tuned if tuned.valid else derivation.with_reals([real[0] for real in reals])
 
@@ -151,7 +151,7 @@ class Regression:
 
     def model(self, candidate: Candidate) -> Model:
         """The formula as it was scored, with its scaling written out."""
-        reference, scaling = self._scorer.reference, self._scaling(candidate)
+        reference, scaling = self._scorer.reference, self.scaling_of(candidate)
         text = constants.filled_in(_text(candidate), self._scorer, scaling)
         text = reference.written_out(text, scaling)
         if (error := reference.error(text, Scaling(), self.metric)) == math.inf:
@@ -179,7 +179,8 @@ class Regression:
             digest.update(array.tobytes())
         return digest.hexdigest()
 
-    def _scaling(self, candidate: Candidate) -> Scaling:
+    def scaling_of(self, candidate: Candidate) -> Scaling:
+        """What both this problem and the candidate's grammar allow."""
         setting = None if isinstance(candidate, str) else candidate.attrs.get("scaling")
         return self.scaling if setting is None else self.scaling.under(setting)
 

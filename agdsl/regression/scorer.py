@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from importlib.util import find_spec
 from itertools import accumulate, chain
 from typing import Any
 
@@ -20,10 +19,13 @@ class Scorer:
     def __init__(self, data: Dataset, functions: Functions, threads: int) -> None:
         self.reference, self._threads = Reference(data, functions), threads
         self.kernel = None
-        if find_spec("numba"):
-            from agdsl.regression.kernel import Kernel
+        try:
+            import numba  # noqa: F401
+        except ImportError:  # no `fast` extra
+            return
+        from agdsl.regression.kernel import Kernel
 
-            self.kernel = Kernel(data, functions, threads)
+        self.kernel = Kernel(data, functions, threads)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scorer, (self.reference.data, self.reference.functions, self._threads)

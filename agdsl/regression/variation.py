@@ -68,6 +68,8 @@ class Variation:
 
     def regrow(self, genome: Genome, spans: list[Span], span: Span) -> Genome | None:
         rule, start, end = span
+        if end - start == 1 and self.random() < 0.25:  # the donors hold only some of a long list's items
+            return [*genome[:start], self.rng.getrandbits(30), *genome[end:]]
         return (
             genome[:start] + self._any(self.subtrees[rule]) + genome[end:] if rule in self.subtrees else None
         )

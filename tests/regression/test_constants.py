@@ -1,11 +1,13 @@
 """Real ranges are tuned within their bounds and guards, and written back to the genome."""
 
+import sys
+
 import numpy as np
 import pytest
 from scipy.optimize import curve_fit
 
 import agdsl
-from agdsl.regression import Regression, scorer
+from agdsl.regression import Regression
 from agdsl.regression.constants import template
 
 x = np.linspace(0, 2, 40)
@@ -14,7 +16,7 @@ x = np.linspace(0, 2, 40)
 @pytest.fixture(autouse=True, params=["kernel", "scipy"])
 def evaluator(request, monkeypatch):
     if request.param == "scipy":
-        monkeypatch.setattr(scorer, "find_spec", lambda name: None)
+        monkeypatch.setitem(sys.modules, "numba", None)
 
 
 def refined(source, y, start, **options):

@@ -1,12 +1,14 @@
 """The built-in grammar, and the way from data to a pick."""
 
+import sys
+
 import numpy as np
 import pytest
 
 import agdsl
 from agdsl.errors import DataError
 from agdsl.lib import Unit
-from agdsl.regression import Regression, discover, scorer
+from agdsl.regression import Regression, discover
 from agdsl.regression.discover import SEARCH_ROWS
 from agdsl.regression.formula import parse
 from agdsl.regression.front import pick, polished
@@ -47,7 +49,7 @@ def test_a_law_is_found_exactly_whatever_the_scale_and_the_search_stops():
 
 
 def test_without_the_kernel_constants_are_still_fitted(monkeypatch):
-    monkeypatch.setattr(scorer, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "numba", None)
     found = discover(Regression(X, a**1.3 / b**0.4), seed=0, evaluations=300)
     np.testing.assert_allclose(found.model.predict([[9, 7]]), 9**1.3 / 7**0.4, rtol=1e-6)
 
@@ -59,6 +61,13 @@ def test_the_pick_does_not_follow_noise_and_the_front_has_no_duplicates():
     assert np.abs(found.model.predict(X) - 3 * a * b).max() < 0.3
     sizes, errors = zip(*((model.size, model.error) for model in found.front), strict=True)
     assert list(sizes) == sorted(set(sizes)) and list(errors) == sorted(set(errors), reverse=True)
+
+
+def test_for_mere_noise_the_pick_is_the_mean():
+    noise = np.random.default_rng(2).normal(size=len(a))
+    assert float(discover(Regression(X, noise), seed=0, evaluations=800).model.formula) == pytest.approx(
+        noise.mean(), rel=1e-4
+    )
 
 
 def test_the_pick_avoids_a_term_that_serves_one_extreme_row():

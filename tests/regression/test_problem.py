@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pytest
 
 import agdsl
 from agdsl.errors import DataError, UsageError
-from agdsl.regression import Regression, scorer
+from agdsl.regression import Regression
 from agdsl.regression.names import identifiers
 
 rng = np.random.default_rng(0)
@@ -21,7 +22,7 @@ y = 3 * a * b + rng.normal(size=50)
 @pytest.fixture(autouse=True, params=["kernel", "numpy"])
 def evaluator(request, monkeypatch):
     if request.param == "numpy":
-        monkeypatch.setattr(scorer, "find_spec", lambda name: None)
+        monkeypatch.setitem(sys.modules, "numba", None)
 
 
 def least_squares(*columns, weights=1.0):
@@ -143,6 +144,12 @@ def test_a_data_frame_gives_its_columns_by_name():
         model.predict(frame[["mass (kg)"]])
     with pytest.raises(DataError, match="takes 2 column"):
         model.predict(X[:, :1])
+
+
+def test_columns_that_had_no_name_or_the_same_one():
+    unnamed, twins = Regression(X, a - b).model("x0 - x1"), Regression(X, a - b, ["t", "t"]).model("t - t_2")
+    np.testing.assert_allclose(unnamed.predict(pd.DataFrame({"p": a, "q": b})), a - b)
+    np.testing.assert_allclose(twins.predict({"t": a, "t_2": b}), a - b)
 
 
 def test_params_fingerprint_and_pickling():
