@@ -33,7 +33,8 @@ class Translator(ast.NodeTransformer):
             return super().visit(node)
         outer, self._prelude = self._prelude, []
         result = super().visit(node)
-        prelude, self._prelude = self.out.statements("\n".join(self._prelude), node), outer
+        prelude = self.out.statements("\n".join(self._prelude), node) if self._prelude else []
+        self._prelude = outer
         return prelude + (result if isinstance(result, list) else [result])
 
     def generic_visit(self, node: ast.AST) -> Any:
@@ -50,8 +51,7 @@ class Translator(ast.NodeTransformer):
         return self.scope.place_of(ref, self.before), ref.attr
 
     def _guard(self, node: ast.stmt | ast.expr, what: str) -> Guard:
-        lines = self.namespace.grammar.source.split("\n")
-        text = lines[node.lineno - 1].encode()
+        text = self.namespace.lines[node.lineno - 1].encode()
         end = node.end_col_offset if node.end_lineno == node.lineno else len(text)
         column, shown = len(text[: node.col_offset].decode()) + 1, text[node.col_offset : end].decode()
         return Guard(ir.Span(node.lineno, column, node.lineno, column + len(shown)), what.format(shown))

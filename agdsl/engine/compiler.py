@@ -11,9 +11,9 @@ from typing import Any
 from agdsl import ir
 from agdsl.analysis.references import SELF, local_names, schedule
 from agdsl.engine import journal, runtime, values
-from agdsl.engine.elements import Elements, Flow
+from agdsl.engine.elements import Elements
 from agdsl.engine.modes import Bound, Piece, Place
-from agdsl.engine.scope import Scope, parameter
+from agdsl.engine.scope import Flow, Scope, parameter
 from agdsl.engine.sites import Choice, Option
 from agdsl.engine.wiring import is_lone
 

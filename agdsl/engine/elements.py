@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from agdsl import ir
 from agdsl.analysis.references import SELF
@@ -11,24 +11,15 @@ from agdsl.engine import values
 from agdsl.engine.blocks import Translator
 from agdsl.engine.modes import Bound, Mode, Piece, Place
 from agdsl.engine.namespace import Namespace
+from agdsl.engine.repetition import Repetition
 from agdsl.engine.runtime import Guard
-from agdsl.engine.scope import Scope
+from agdsl.engine.scope import Flow, Scope
 from agdsl.engine.sites import Choice, Count, Option, Site, Skeleton, Value
 from agdsl.engine.source import Source
 from agdsl.engine.wiring import Wiring
 
 _TABLE_LIMIT = 4096  # texts worked out ahead for one choice
 _LOOP_LIMIT = 3  # Python refuses 20 nested loops and `try`s, so deeper elements start a function of their own
-
-
-@frozen
-class Flow:
-    """The attributes that go into an element, and those that come out: each with its variable."""
-
-    scope: Scope
-    place: int
-    given: dict[str, str]
-    wanted: dict[str, str]
 
 
 def word(option: Option) -> str | None:
@@ -84,7 +75,8 @@ class Elements:
             case ir.Group(), Choice():
                 return self._group(site, at, flow)
             case ir.Repeat(), Choice() | Count():
-                return self._repeat(element, site, at, flow)
+                with self._loop():
+                    return Repetition(self, element, site, flow).write(at)
         self.keep_given(flow)
         if isinstance(element, ir.Computed):
             return self.out.assign("text", self.code(flow.scope, element.code, flow.place))
@@ -122,7 +114,7 @@ class Elements:
         self.out.line(f"{', '.join(results)} = {call}")
         return text
 
-    def _options(
+    def options(
         self, element: ir.Element, site: Value | Count, convert: str, flow: Flow
     ) -> tuple[str, Bound]:
         """Expressions for what a value or a count is chosen from, and for how many there are."""
@@ -141,7 +133,7 @@ class Elements:
     def _value(self, element: ir.Element, site: Value, at: Place, flow: Flow) -> str:
         out = self.out
         self.keep_given(flow, "value")
-        options, size = self._options(
+        options, size = self.options(
             element, site, "_items_" if isinstance(element, ir.From) else "_between_", flow
         )
         index = self.mode.pick(site, at, options, size)[1]
@@ -240,94 +232,17 @@ class Elements:
             self.keep_given(inner)
             out.line(f"{text} = {expression}")
 
-        self._loops += 1
-        self.choice(site, at, [1] * len(site.options), derive, finish_word)
-        self._loops -= 1
+        with self._loop():
+            self.choice(site, at, [1] * len(site.options), derive, finish_word)
         for name, variable in flow.wanted.items():
             out.line(f"{variable} = {inner.wanted[name]}")
         return text
 
-    def _repeat(self, element: ir.Repeat, site: Choice | Count, at: Place, flow: Flow) -> str:
-        out, cells = self.out, self.wiring.cells
-        texts = out.assign("texts", "[]")
-        lists = {name: out.assign("list", "[]") for name in flow.wanted if name != "texts"}
-        item_site = site.item if isinstance(site, Count) else site.options[-1].parts.get(0)
-
-        def item(item_at: Place) -> None:
-            given = dict(flow.given)
-            for name in sorted(given.keys() & cells - self.wiring.shared):
-                if not flow.scope.mentions[flow.place][name] & {"link", "share"}:
-                    given[name] = out.assign("cell", f"_duplicate_({given[name]})")
-            inner = evolve(flow, given=given, wanted={name: out.name("attribute") for name in lists})
-            out.line(f"{texts}.append({self.derive(element.item, item_site, item_at, inner)})")
-            for name, variable in inner.wanted.items():
-                out.line(f"{lists[name]}.append({variable}{'[0]' * (name in cells)})")
-
-        self._loops += 1
-        if isinstance(site, Count):
-            self._counted(element, site, at, flow, texts, item)
-        else:
-            self._open_ended(site, at, texts, item)
-        self._loops -= 1
-        for name, variable in flow.wanted.items():
-            value = texts if name == "texts" else f"_gathered_({lists[name]})"
-            out.line(f"{variable} = {f'[{value}]' if name in cells else value}")
-        return out.assign("text", self.mode.join_all(texts, element.separator))
-
-    def _counted(
-        self,
-        element: ir.Repeat,
-        site: Count,
-        at: Place,
-        flow: Flow,
-        texts: str,
-        item: Callable[[Place], None],
-    ) -> None:
-        out, mode = self.out, self.mode
-        options, size = self._options(element, site, "_counts_", flow)
-        curtails = mode.undoes and site.reads and site.vetoes
-        before_count = mode.mark() if curtails else ""
-        step, index = mode.pick(site, at, options, size)
-        with out.block(f"for {(number := out.name('number'))} in _range_({options}[{index}])"):
-            if site.item is None:
-                mode.spend("1")
-            if not curtails:
-                return item(Place(step, number))
-            mark = mode.mark()
-            with self._or_end(
-                f"{number} < {options}[0]", step, mark, (before_count, f"{number} - {options}[0]")
-            ):
-                item(Place(step, number))
-
-    def _open_ended(self, site: Choice, at: Place, texts: str, item: Callable[[Place], None]) -> None:
-        out, mode = self.out, self.mode
-        more = site.options[-1].parts[1]
-        assert isinstance(more, Choice)
-        curtails = mode.undoes and site.vetoes
-        step = out.name("step")
-        with out.block("while True"):
-            mark = mode.mark() if curtails else ""
-            for header, each, place in ((f"if not {texts}", site, at), ("else", more, Place(step, 1))):
-                assert each.weights
-                with out.block(header):
-                    made, index = mode.pick(each, place, out.constant(each.weights), len(each.weights))
-                    out.line(f"{step} = {made or None}")
-                    if each is more:
-                        out.line(f"if not {index}: break")
-            if not curtails:
-                return item(Place(step, 0))
-            with self._or_end("False" if site is more else f"not {texts}", step, mark, None):
-                item(Place(step, 0))
-
     @contextmanager
-    def _or_end(self, required: str, step: str, mark: str, count: tuple[str, str] | None) -> Iterator[None]:
-        """A veto from a repetition beyond the least count only ends the repetition."""
-        with self.out.block("try"):
-            yield
-        with self.out.block("except _Veto_ as _veto_"):
-            self.out.line(f"if {required}: raise")
-            self.mode.curtail(step, mark, count)
-            self.out.line("break")
+    def _loop(self) -> Iterator[None]:
+        self._loops += 1
+        yield
+        self._loops -= 1
 
     def _in_function(self, element: ir.Element, site: Site | None, at: Place, flow: Flow) -> str:
         out, loops = self.out, self._loops

@@ -19,11 +19,11 @@ class Namespace:
     def __init__(self, grammar: ir.Grammar, params: Mapping[str, Any], seed: int | None) -> None:
         self.grammar = grammar
         self.names: dict[str, Any] = {"__name__": "agdsl_grammar", "__builtins__": builtins}
-        self.filename = grammar.path
+        self.filename, self.lines = grammar.path, grammar.source.split("\n")
         if grammar.path.startswith("<"):
             # Tracebacks find source that has no file in linecache alone, under a name of its own.
             self.filename = f"<grammar {zlib.crc32(grammar.source.encode(errors='replace')):08x}>"
-            lines = [f"{line}\n" for line in grammar.source.split("\n")]
+            lines = [f"{line}\n" for line in self.lines]
             linecache.cache[self.filename] = (len(grammar.source), None, lines, self.filename)
         declared = grammar.declared("param")
         # PonyGE2 offers its dataset_* params to every grammar, wanted or not.
@@ -83,7 +83,7 @@ class Namespace:
         frames = traceback.walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == self.filename and line]
         line = lines[-1] if lines else getattr(error, "lineno", None) or 1
-        excerpt = "".join(self.grammar.source.split("\n")[line - 1 : line]).strip()
+        excerpt = "".join(self.lines[line - 1 : line]).strip()
         blamed = BlockError(f"{self.grammar.path}:{line}: {type(error).__name__}: {error}\n    {excerpt}")
         blamed.path, blamed.line, blamed.genome = self.grammar.path, line, genome
         return blamed.with_traceback(error.__traceback__)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from attrs import frozen
+
 from agdsl import ir
 from agdsl.analysis.references import SELF, meanings
 from agdsl.engine.source import Source
@@ -64,3 +66,13 @@ class Scope:
     def ensure_cell(self, place: int, name: str) -> list[str]:
         cell = self.variable(place, name)
         return [] if name in self.wiring.shared else [f"if {cell} is _NO_CELL_: {cell} = [_UNSET_]"]
+
+
+@frozen
+class Flow:
+    """The attributes that go into an element, and those that come out: each with its variable."""
+
+    scope: Scope
+    place: int
+    given: dict[str, str]
+    wanted: dict[str, str]

@@ -6,6 +6,7 @@ the element's position in its alternative, or the number of the repetition.
 
 import ast
 import math
+from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
@@ -183,9 +184,9 @@ def _measure(rules: list[Site]) -> list[Site]:
         vetoes, grows = any(site.vetoes for site in members + below), any(site.grows for site in below)
         for site in members:
             site.cycle, site.vetoes, site.grows = number * cyclic, vetoes, grows or cyclic
-        pending = dict.fromkeys(members)
+        pending = OrderedDict.fromkeys(members)
         while pending:
-            del pending[site := next(iter(pending))]
+            site, _ = pending.popitem(last=False)
             if _shrink(site) and cyclic:
                 pending |= dict.fromkeys(parent for parent in parents[site] if parent.cycle == number)
         branching = cyclic and max(map(_forks, members)) > 1

@@ -2,10 +2,9 @@
 
 import os
 import signal
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +15,7 @@ from agdsl.evolve.algorithm import Algorithm, Fitness
 from agdsl.evolve.checkpoint import Checkpoint
 from agdsl.evolve.result import Result
 from agdsl.evolve.session import Search
+from agdsl.evolve.signals import Signals
 from agdsl.grammar import Grammar
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def search(
         seconds=seconds,
         stall=stall,
     )
-    signals = _Signals()
+    signals = Signals()
     with ExitStack() as stack:
         scorer = _scorer(stack, grammar, fitness, workers, timeout, executor)
         if store:
@@ -98,7 +98,7 @@ def search(
 def _drive(
     run: Search,
     scorer: scoring.Scorer,
-    signals: "_Signals",
+    signals: Signals,
     store: Checkpoint | None,
     callback: Callable[[Result], object] | None,
 ) -> None:
@@ -155,42 +155,3 @@ def _scorer(
             "an executor has its own workers and cannot end a task: give it without workers or timeout"
         )
     return on_executor(grammar, fitness, executor)
-
-
-class _Signals:
-    """Holds back Ctrl-C and SIGTERM while the search's state is changing, so that what is saved is whole."""
-
-    def __init__(self) -> None:
-        self.received: int | None = None
-        self._open = False
-
-    @contextmanager
-    def deferred(self) -> Iterator[None]:
-        usual = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
-        on_main = threading.current_thread() is threading.main_thread()
-        ours = [
-            number for number, handler in usual.items() if on_main and signal.getsignal(number) == handler
-        ]
-        for number in ours:  # A handler of the host's is left alone.
-            signal.signal(number, self._receive)
-        try:
-            yield
-        finally:
-            for number in ours:
-                signal.signal(number, usual[number])  # type: ignore[arg-type]
-        if self.received:  # It came too late to interrupt anything.
-            signal.raise_signal(self.received)
-
-    def _receive(self, number: int, _: object) -> None:
-        self.received = number
-        if self._open:
-            raise KeyboardInterrupt
-
-    def allowed(self, work: Callable[[], Any]) -> Any:
-        try:
-            self._open = True
-            if self.received:
-                raise KeyboardInterrupt
-            return work()
-        finally:
-            self._open = False

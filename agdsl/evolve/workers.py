@@ -103,10 +103,10 @@ def processes(
 
 def on_executor(grammar: Grammar, objective: Any, executor: Any) -> scoring.Scorer:
     together = hasattr(objective, "score")
-    if isinstance(executor, ThreadPoolExecutor):
+    if isinstance(threads := executor, ThreadPoolExecutor):
 
         def submit_here(part: list[Derivation]) -> "Future[Any]":
-            return executor.submit(lambda: list(scoring.scores(objective, part)))
+            return threads.submit(lambda: list(scoring.scores(objective, part)))
 
         return partial(_gathered, submit_here, lambda future, part: future.result(), together)
     key, payload = _packed(grammar, objective)
