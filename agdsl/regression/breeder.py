@@ -108,9 +108,10 @@ class _Run:
                 newcomers.append(member)
         if newcomers and not self.accurate:
             self.baseline = median(member.error for member in newcomers)
-        self.accurate = sorted(self.accurate + newcomers, key=lambda m: m.error + PRICE * m.complexity)[
-            :ACCURATE
-        ]
+        ranked = sorted(self.accurate + newcomers, key=lambda m: m.error + PRICE * m.complexity)
+        # Adding a term is the easy way to improve, so formulas of one term have places of their own.
+        single = [member for member in ranked if member.terms == 1][:2]
+        self.accurate = list(dict.fromkeys(ranked[:2] + single + ranked[2:ACCURATE]))
         self.simple = self._ranked(self.simple + newcomers)[:SIMPLE]
 
     def _ranked(self, members: list[_Member]) -> list[_Member]:
