@@ -10,6 +10,7 @@ import random
 from agdsl import ir
 
 EMPTY = object()
+RESTARTS = 150
 
 
 class Vetoed(BaseException):
@@ -112,7 +113,7 @@ class Reference:
     def map(self, genome, wraps=0):
         """Gives the root (None if not valid), how many codons were read, and the surviving codons."""
         self.source, self.used, self.tape, self.failures = genome * (wraps + 1), 0, [], {}
-        while True:
+        for _ in range(RESTARTS):
             self.at = 0
             starts = [*self.grammar.declared("shared").values(), *self.grammar.declared("inherited").values()]
             above = Holder({each.name: [self.run(each.value.tree, self.globals)] for each in starts})
@@ -123,6 +124,7 @@ class Reference:
                 continue
             except (Invalid, Vetoed):
                 return None, self.used, None
+        raise TimeoutError
 
     def codon(self):
         if self.at == len(self.tape):

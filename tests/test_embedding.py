@@ -61,7 +61,8 @@ def test_synthesis_solves_its_task():
     g = agdsl.load(agdsl.example_path("synthesis"))
     lexicase = agdsl.GE(selection="lexicase")
     results = (
-        agdsl.search(g, lambda d: d.attrs["errors"], lexicase, target=0, seed=seed) for seed in range(4)
+        agdsl.search(g, lambda d: d.attrs["errors"], lexicase, target=0, evaluations=1500, seed=seed)
+        for seed in range(6)
     )
     unseen = [[11, -8, 0, 3, -1, 1], [-9], [4, 4, 4, 4, 4]]
     expected = [sum(x * x for x in xs if x > 0) for xs in unseen]

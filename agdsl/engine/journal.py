@@ -11,7 +11,7 @@ from operator import attrgetter
 from types import BuiltinFunctionType, FunctionType, ModuleType, NoneType, SimpleNamespace
 from typing import Any
 
-_ATOMS = frozenset({int, float, str, bool, NoneType, bytes, complex, range, Fraction, BuiltinFunctionType})
+_ATOMS = frozenset({int, float, str, bool, NoneType, bytes, complex, range, Fraction})
 _MAPS = frozenset({dict, Counter, defaultdict})
 _CONTAINERS = _MAPS | {list, set, deque, bytearray}
 _READERS = frozenset(
@@ -27,6 +27,8 @@ def is_immutable(value: Any) -> bool:
         return True
     if isinstance(value, (tuple, frozenset)) and not hasattr(value, "__dict__"):
         return _ATOMS.issuperset(map(type, value)) or all(map(_is_shallow_and_immutable, value))
+    if kind is BuiltinFunctionType:  # `items.append` is one too, and changes what it is bound to
+        return is_immutable(value.__self__)
     return kind is ModuleType or (kind is FunctionType and not value.__closure__ and not value.__defaults__)
 
 

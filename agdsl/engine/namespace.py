@@ -1,5 +1,7 @@
 """The globals of a grammar's code: `python { }` and the params. Failures in that code become BlockErrors."""
 
+import __future__
+
 import ast
 import builtins
 import linecache
@@ -18,7 +20,8 @@ from agdsl.errors import BlockError, UsageError
 class Namespace:
     def __init__(self, grammar: ir.Grammar, params: Mapping[str, Any], seed: int | None) -> None:
         self.grammar = grammar
-        self.names: dict[str, Any] = {"__name__": "agdsl_grammar", "__builtins__": builtins}
+        # `dataclass` looks a class's module up by this name, so it is that of a real one.
+        self.names: dict[str, Any] = {"__name__": "agdsl", "__builtins__": builtins}
         self.filename, self.lines = grammar.path, grammar.source.split("\n")
         if grammar.path.startswith("<"):
             # Tracebacks find source that has no file in linecache alone, under a name of its own.
@@ -58,9 +61,10 @@ class Namespace:
         def settle(name: str) -> None:
             wanted = graph.reachable(needs, [name])
             for each in (each for each in order if each in wanted and each in waiting):
-                self.names[each] = self.evaluate(waiting[each], rng=rng)
+                self.names[each] = self._param(waiting[each], rng)
                 del waiting[each]
 
+        future = 0
         for statement in statements:
             defines = isinstance(statement, ast.FunctionDef)
             named = graph.reachable(needs, [] if defines else _names(statement))
@@ -68,15 +72,23 @@ class Namespace:
                 if value.span.line < statement.lineno or name in named:
                     with suppress(NameError):  # It needs something that comes later.
                         settle(name)
-            exec(compile(ast.Module([statement], []), self.filename, "exec"), self.names)
+            code = compile(ast.Module([statement], []), self.filename, "exec", future)
+            future = code.co_flags & __future__.annotations.compiler_flag
+            exec(code, self.names)
         for name in list(waiting):
             settle(name)
 
-    def evaluate(self, expression: ir.Expression, **extra: Any) -> Any:
+    def _param(self, expression: ir.Expression, rng: random.Random) -> Any:
+        """`rng` is an argument, so that a function made here has the file's own globals and not a copy."""
+        function = ast.Lambda(ast.arguments([], [ast.arg("rng")], None, [], [], None, []), expression.tree)
+        ast.fix_missing_locations(ast.copy_location(function, expression.tree))
+        return eval(compile(ast.Expression(function), self.filename, "eval"), self.names)(rng)
+
+    def evaluate(self, expression: ir.Expression) -> Any:
         if isinstance(expression.tree, ast.Constant):
             return expression.tree.value
         code = compile(ast.Expression(expression.tree), self.filename, "eval")
-        return eval(code, self.names | extra if extra else self.names)
+        return eval(code, self.names)
 
     def blame(self, error: Exception, genome: list[int] | None = None) -> BlockError:
         """The error to raise for one that escaped from the grammar's code."""

@@ -21,7 +21,10 @@ def test_generated_grammar(seed):
     reference, rng = Reference(g.definition), random.Random(seed)
     for _ in range(25):
         genome, wraps = [rng.randrange(256) for _ in range(rng.choice([8, 30, 50]))], rng.choice([0, 0, 1])
-        root, used, survivors = reference.map(genome, wraps)
+        try:
+            root, used, survivors = reference.map(genome, wraps)
+        except TimeoutError:  # too many vetoes for the reference
+            continue
         expected = (root.text, used, survivors, root.attrs()) if root else (None, used)
         mapped = g.map(genome, wraps)
         traced, trace = g.engine.steer(Codons(genome, wraps))

@@ -55,6 +55,7 @@ def test_a_veto_derives_the_node_again_from_the_next_codons():
         ("python { y = x }\nparam x = None\n<s> ::= f'{y}'", [], "None"),
         ("python {\n  from math import e\n  y = x\n}\nparam x = int(e)\n<s> ::= f'{y}'", [], "2"),
         ("param a = b\nparam b = f()\npython { f = lambda: 3 }\n<s> ::= f'{a}'", [], "3"),
+        ("param f = lambda: g()\npython { def g(): return 4 }\n<s> ::= f'{f()}'", [], "4"),
         ("<s> ::= " + "(" * 9 + "<d>" + ")+" * 9 + "\n" + ODD, [2, 3] + [0] * 9, "3"),
     ],
 )
@@ -91,6 +92,22 @@ def test_a_link_shares_one_cell_and_rebinds_only_its_left_side():
     assert g.map([]).text == "new old "
 
 
+@pytest.mark.parametrize(
+    ("first", "annotation"), [("", "'Node'"), ("from __future__ import annotations", "Node")]
+)
+def test_a_dataclass_may_name_itself(first, annotation):
+    g = agdsl.loads(f"""
+python {{
+    {first}
+    from dataclasses import dataclass
+    @dataclass
+    class Node:
+        below: {annotation} = None
+}}
+<s> ::= "a" {{ <s>.node = Node(Node()) }}""")
+    assert repr(g.map([]).attrs["node"]) == "Node(below=Node(below=None))"
+
+
 def test_each_derivation_has_its_own_start_values():
     g = agdsl.loads("shared log = [[]]\n<s> ::= '' { <s>.log[0].append(1) }")
     assert [g.map([]).attrs for _ in range(2)] == [{"log": [[1]]}] * 2
@@ -100,6 +117,8 @@ def test_each_derivation_has_its_own_start_values():
     ("start", "change", "view", "expected"),
     [
         ("[]", "<d>.x.append(n)", "<s>.x", [3, 5]),
+        ("[]", "put = <d>.x.append; put(n)", "<s>.x", [3, 5]),
+        ("[]", "list(map(<d>.x.append, [n]))", "<s>.x", [3, 5]),
         ("[0] * 300", "grow(<d>.x, n)", "<s>.x[300:]", [3, 5]),
         ("{'k': []}", "<d>.x['k'] += [n]", "<s>.x", {"k": [3, 5]}),
         ("{2: 0, 3: 0, 9: 0}", "<d>.x.pop(n, None)", "list(<s>.x)", [2, 9]),
