@@ -37,6 +37,8 @@ class Diagnostic:
 class Error(Exception):
     """The base of every error that agdsl raises."""
 
+    result: Any = None  # where it ended a search, the result up to then
+
 
 class UsageError(Error, ValueError):
     """An argument or a call that makes no sense."""
@@ -89,13 +91,9 @@ class SampleError(Error):
 class FitnessError(Error):
     """A fitness function raised, or returned something that is not a score."""
 
-    result: Any = None  # the search up to then
-
 
 class CheckpointError(Error):
     """A checkpoint that cannot be written, or resumed."""
-
-    result: Any = None  # the search up to then
 
 
 class Interrupted(KeyboardInterrupt):

@@ -11,7 +11,7 @@ import click
 from attrs import asdict, evolve, fields, frozen
 
 import agdsl
-from agdsl.errors import CheckpointError, FitnessError, Interrupted, missing_extra
+from agdsl.errors import Error, Interrupted, missing_extra
 from agdsl.evolve.result import Result, history_format
 
 Found = TypeVar("Found")
@@ -76,7 +76,7 @@ class Searching:
                     raise
                 found: Found = interrupted.result
                 return found
-            except (FitnessError, CheckpointError) as error:
+            except Error as error:
                 if isinstance(error.result, Result):
                     click.echo(
                         f"best before the error ({metric} {error.result.fitness}): {error.result.best.text}"

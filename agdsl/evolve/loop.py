@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from agdsl.engine.derivation import Derivation
-from agdsl.errors import CheckpointError, FitnessError, Interrupted, UsageError
+from agdsl.errors import Error, FitnessError, Interrupted, UsageError
 from agdsl.evolve import scoring
 from agdsl.evolve.algorithm import Algorithm, Fitness
 from agdsl.evolve.checkpoint import Checkpoint
@@ -83,7 +83,7 @@ def search(
                 raise
             if store:
                 store.save(run)
-        except (FitnessError, CheckpointError) as error:
+        except Error as error:
             error.result = run.result() if run.evaluations else None
             raise
         except KeyboardInterrupt:

@@ -99,6 +99,13 @@ def test_a_failing_fitness_is_reported_with_its_phenotype():
             agdsl.search(DIGITS, lambda d: wrong, seed=1)  # noqa: B023
 
 
+def test_an_error_in_a_block_keeps_the_best_so_far():
+    g = agdsl.loads("<s> ::= t=(0..9)~6 { <s>.n = 1 / int(<t>.text) }")
+    with pytest.raises(agdsl.BlockError) as raised:
+        agdsl.search(g, number, seed=1)
+    assert 0 < raised.value.result.fitness < 1000
+
+
 def test_stalling_and_callbacks_stop_a_search():
     assert agdsl.search(SUMS, lambda d: 1, stall=3, seed=1).stopped == "stall"
     result = agdsl.search(SUMS, lambda d: 1, callback=lambda so_far: so_far.generations == 2, seed=1)
