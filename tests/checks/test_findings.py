@@ -52,6 +52,7 @@ CORRECT = [
     "shared c = 0\n<s> ::= <t> { require <s>.c == 0 }\n<t> ::= f'{<t>.c}'",
     "shared c = 0\n<s> ::= <t> { require <t>.text and <s>.c < 2 }\n<t> ::= 'a' { <t>.c += 1 }",
     "<s> ::= <t> { <t>.xs.append(1); <s>.xs = <t>.xs }\n<t> ::= 'a' { <t>.xs = [] }",
+    "<s> ::= <t> { <s>.last = <t>.xs.pop() }\n<t> ::= 'a' { <t>.xs = [1] }",
     "<s> ::= t='a' after { <t>.text = 'b'; <s>.text += '!' }",
     "<s> ::= 0..top f'{last}' { top = 3 } after { last = [i for i in range(top)] }",
     "<s> ::= 'a' {\n n = 0\n def bump():\n  nonlocal n\n  n += 1\n  return n\n bump()\n}",
@@ -84,6 +85,10 @@ def test_a_correct_grammar_gets_no_alarm(source):
         ("<s> ::= <n> { <s>.v = 0; <n>.v <- <s>.v; require <s>.v < 5 }" + N, "early-require"),
         (
             "shared xs = []\n<s> ::= <t> { require <s>.xs }\n<t> ::= <u>\n<u> ::= '' { <u>.xs.append(1) }",
+            "early-require",
+        ),
+        (
+            "shared n = 0\n<s> ::= <t> { require <s>.n }\n<t> ::= <u> { <u>.n = 1 }\n<u> ::= ''",
             "early-require",
         ),
         ("<s> ::= <t> after { <t>.v = 1 }\n<t> ::= f'{<t>.v}'", "late-write maybe-unset"),

@@ -168,7 +168,11 @@ def _changed_cells(facts: Facts) -> set[tuple[str, str]]:
     shared, writers, parents = facts.grammar.declared("shared"), set(), defaultdict(list)
     for production in facts.productions:
         symbol, _, sites = production
-        writers |= {(symbol, s.ref.attr) for s in sites if s.changes and s.meanings == [SELF]}
+        rebound = {(left.ref.ref, left.ref.attr) for left, _ in links(sites)}
+        for site in (site for site in sites if site.changes):
+            ref, attr = site.ref.ref, site.ref.attr
+            if site.meanings == [SELF] or (attr in shared and (ref, attr) not in rebound):
+                writers.add((symbol, attr))
         for attr in {*shared, *(site.ref.attr for site in sites if site.access in ("link", "share"))}:
             for holder in _holders(facts, production, attr):
                 parents[holder].append((symbol, attr))

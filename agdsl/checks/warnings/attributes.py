@@ -190,6 +190,9 @@ def late_change(facts: Facts) -> Iterator[Finding]:
             )
             others = {each.access for each in same if not each.mutates}
             handed_down = site.ref.attr in inherited or "write" in others
-            if site.phase == "block" if handed_down else not others:
+            taken = isinstance(site.code, ast.Assign | ast.AugAssign) and site.ref in ast.walk(
+                site.code.value
+            )
+            if site.phase == "block" if handed_down else not (others or taken):
                 message = f"{written(site.ref)} is changed after `<{site.ref.ref}>` is derived"
                 yield Finding(site.ref, message, "build the whole value first, then assign it to the child")
