@@ -15,10 +15,12 @@ from agdsl.errors import SampleError
 from agdsl.evolve import founders
 from agdsl.evolve.algorithm import Context, Individual
 from agdsl.evolve.population import Evolution, Population, one_of, within
+from agdsl.evolve.selection import rank
 
 CROSSOVER, MUTATION = 0.9, 0.1
 CODON_BITS = 30  # the most that CPython divides in one step
 TAIL = 16  # spare codons after a child's own, for when a change makes it read further
+ROOM, MOST_ROOM = 200, 4000  # codons that a genome may have at first, and may grow to
 NURSERY = 32  # random derivations that subtree mutation draws on; one is replaced each generation
 
 _TAILS = Random(0).sample(range(2**CODON_BITS), 1024)
@@ -69,7 +71,7 @@ class Classic:
         self.settings, self.context = settings, context
         self.engine, self.rng = context.grammar.engine, context.rng
         self.random = context.rng.random
-        self.limit = settings.max_codons or 200
+        self.limit = settings.max_codons or ROOM
 
     def founders(self, count: int, first: bool) -> list[Individual]:
         known = list(self.context.known) if first else []
@@ -134,7 +136,10 @@ class Classic:
         return self.engine.read(genome)
 
     def review(self, children: list[Individual]) -> None:
-        pass
+        """Keep room for the fittest child to grow by half."""
+        if children and not self.settings.max_codons:
+            length = len(min(children, key=rank).derivation.genome)
+            self.limit = max(self.limit, min(length * 3 // 2, MOST_ROOM))
 
     def save(self) -> Any:
         return {"limit": self.limit}
@@ -182,6 +187,7 @@ class Adaptive(Classic):
         return children
 
     def review(self, children: list[Individual]) -> None:
+        super().review(children)
         for child in children:
             number, mother, father = child.plan
             if child.loss < mother and child.loss < father and child.fresh:

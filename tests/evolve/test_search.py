@@ -106,6 +106,11 @@ def test_an_error_in_a_block_keeps_the_best_so_far():
     assert 0 < raised.value.result.fitness < 1000
 
 
+def test_genomes_grow_as_long_as_the_fitness_wants():
+    g = agdsl.loads('<s> ::= "x" | "x" <s>')
+    assert agdsl.search(g, lambda d: abs(len(d.text) - 700), target=0, seed=1).fitness == 0
+
+
 def test_stalling_and_callbacks_stop_a_search():
     assert agdsl.search(SUMS, lambda d: 1, stall=3, seed=1).stopped == "stall"
     result = agdsl.search(SUMS, lambda d: 1, callback=lambda so_far: so_far.generations == 2, seed=1)
