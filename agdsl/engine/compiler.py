@@ -10,6 +10,7 @@ from typing import Any
 
 from agdsl import ir
 from agdsl.analysis.references import SELF, local_names, schedule
+from agdsl.analysis.sites import mutations
 from agdsl.engine import journal, runtime, values
 from agdsl.engine.elements import Elements
 from agdsl.engine.modes import Bound, Piece, Place
@@ -171,6 +172,7 @@ class Compiler(Elements):
         )
         if not derived:
             self.keep_given(flow)
+        kept = self.out.assign("kept", "[]") if _has_effects(element) else ""
 
         def piece() -> Piece:
             found = (True, element.value) if isinstance(element, ir.Text) else (False, derived)
@@ -183,7 +185,8 @@ class Compiler(Elements):
                     if at != SELF
                     and (at < place or not isinstance(option.alternative.elements[at], ir.Computed))
                 }
-                found, scope.texts = (False, self.code(scope, element.code, None)), visible
+                code, scope.texts = self.code(scope, element.code, None), visible
+                found = False, f"({kept} or {kept}.append({code}) or {kept})[0]" if kept else code
             elif isinstance(element, ir.Repeat) and "texts" in flow.wanted:
                 found = False, self.mode.join_all(scope.target(place, "texts"), element.separator)
             if not scope.rewrites(place):
@@ -192,6 +195,13 @@ class Compiler(Elements):
             return False, self.mode.rewritten(old, scope.variable(place, "text"))
 
         return piece
+
+
+def _has_effects(element: ir.Element) -> bool:
+    """Whether it is an f-string that chooses or takes something, and so must be computed once only."""
+    nodes = list(ast.walk(element.code.tree)) if isinstance(element, ir.Computed) else []
+    takes = any(isinstance(node, ast.Name) and node.id in ("choose", "next") for node in nodes)
+    return takes or any(mutations(nodes))
 
 
 def _expression(piece: Piece) -> str:

@@ -50,6 +50,8 @@ def test_a_veto_derives_the_node_again_from_the_next_codons():
         ('<s> ::= g=(<t> | "-") { <g>.c = "k" }\n<t> ::= f"{<t>.c}"', [0], "k"),
         ('<s> ::= f"{a <- 1}" { a = -2 }', [], "True"),
         ('<s> ::= f"{c}" { c = choose("xyz") }', [4], "y"),
+        ("""<s> ::= f"{choose('ab')}" after { require <s>.text == "b" }""", [0, 1], "b"),
+        ('<s> ::= x=f"{xs.pop()}" f"{<x>.text}" { xs = [1, 2, 3] }', [], "33"),
         ('<s> ::= f"{len}" { len = 5 } | f"{len([])}"', [1], "0"),
         ('<s> ::= "a" {\n  def put(): <s>.text = "b"\n  put()\n}', [], "b"),
         ("python { y = x }\nparam x = None\n<s> ::= f'{y}'", [], "None"),
