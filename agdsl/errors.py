@@ -1,5 +1,6 @@
 """The exceptions that agdsl raises, and the record of a finding in a grammar."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -108,6 +109,14 @@ class DataError(Error, ValueError):
 
 class MissingExtraError(Error, ImportError):
     """A feature needs an optional dependency."""
+
+
+def whole_number(name: str, value: Any, least: float = -math.inf) -> Any:
+    """An argument as a plain int, from any integer type. None passes."""
+    if value is not None and not (hasattr(value, "__index__") and value >= least):
+        bound = f", {least} or more" if least > -math.inf else ""
+        raise UsageError(f"{name} must be a whole number{bound}, not {value!r}")
+    return value if value is None else int(value)
 
 
 def missing_extra(feature: str, extra: str) -> MissingExtraError:

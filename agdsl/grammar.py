@@ -16,7 +16,7 @@ from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
 from agdsl.engine.sampling import samples
 from agdsl.engine.sites import Choice
-from agdsl.errors import BlockError, ParseError, UsageError
+from agdsl.errors import BlockError, ParseError, UsageError, whole_number
 
 if TYPE_CHECKING:
     from agdsl.parsing import Parser
@@ -56,9 +56,10 @@ class Grammar:
         return next(self.samples(1, seed, max_depth))
 
     def samples(self, n: int, seed: int | None = None, max_depth: int | None = None) -> Iterator[Derivation]:
-        if n < 0:
-            raise UsageError(f"the number of samples must be 0 or more, not {n}")
-        return islice(samples(self.engine, Random(seed), max_depth), n)
+        endless = samples(
+            self.engine, Random(whole_number("seed", seed)), whole_number("max_depth", max_depth)
+        )
+        return islice(endless, whole_number("the number of samples", n, 0))
 
     def parse(self, text: str) -> Derivation:
         """The first derivation of this text that passes its guards. Raises ParseError where there is none."""
@@ -84,7 +85,7 @@ class Grammar:
 
     def survey(self, n: int, seed: int | None = None) -> Survey:
         found, taken = Survey(), set()
-        sampler = Sampler(Random(seed), self.engine.max_steps)
+        sampler = Sampler(Random(whole_number("seed", seed)), self.engine.max_steps)
         for _ in range(n):
             try:
                 derivation, trace = self.engine.steer(sampler)
@@ -129,4 +130,7 @@ def loads(
     path: str = "<grammar>",
 ) -> Grammar:
     """Load a grammar from text, as `load` does from a file. Messages call it `path`."""
-    return Grammar(checks.validate(text, path, dialect, params, start), params or {}, seed)
+    if not isinstance(text, str):
+        raise UsageError(f"loads takes a grammar's text, and load its path; this is {text!r:.60}")
+    definition = checks.validate(text, path, dialect, params, start)
+    return Grammar(definition, params or {}, whole_number("seed", seed))

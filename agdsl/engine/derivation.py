@@ -21,7 +21,7 @@ class _Lazy(Generic[Value]):
     """functools.cached_property without the lock that Python 3.11 shares among all instances."""
 
     def __init__(self, compute: Callable[["Derivation"], Value]) -> None:
-        self._compute, self.__doc__ = compute, compute.__doc__
+        self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
 
     @overload
     def __get__(self, owner: None, kind: type) -> "_Lazy[Value]": ...
@@ -30,7 +30,7 @@ class _Lazy(Generic[Value]):
     def __get__(self, owner: "Derivation | None", kind: type) -> "Value | _Lazy[Value]":
         if owner is None:
             return self
-        setattr(owner, self._compute.__name__, value := self._compute(owner))
+        setattr(owner, self._name, value := self._compute(owner))
         return value
 
 

@@ -18,7 +18,7 @@ from agdsl.engine.runtime import END, VETOED, Invalid, Restart, Veto
 from agdsl.engine.sites import Skeleton, nodes_per_codon
 from agdsl.engine.trace import ABOVE_ROOT, Chooser, Step, Trace, codon_of
 from agdsl.engine.wiring import Wiring
-from agdsl.errors import BlockError, UsageError
+from agdsl.errors import BlockError, UsageError, whole_number
 
 _NOTHING = iter(())
 
@@ -62,8 +62,7 @@ class Engine:
         return self.read(codons)
 
     def _map_with_limits(self, genome: list[int], wraps: int, max_depth: int | None) -> Derivation:
-        if not isinstance(wraps, int) or wraps < 0:
-            raise UsageError(f"wraps must be a whole number, 0 or more, not {wraps!r}")
+        wraps, max_depth = whole_number("wraps", wraps or 0, 0), whole_number("max_depth", max_depth)
         if max_depth is None and len(genome) * (wraps + 1) < self.safe_length:
             return self.read([*genome * (wraps + 1), END])
         return self.steer(Codons(genome, wraps), max_depth)[0]
@@ -147,18 +146,17 @@ class Engine:
         return self.steer(Codons(derivation.genome))[1].steps
 
     def outline(self, genome: list[int]) -> Outline:
-        choices, spans = self._again(modes.Outlining, genome, 2)[1]
+        choices: list[int] = []
+        spans: list[Any] = []
+        self._again(modes.Outlining, genome, (choices, spans))
         return Outline(tuple(choices), spans)
 
     def tree(self, genome: list[int]) -> tree.Node:
-        text = self._again(modes.TreeBuilding, genome, 0)[0]
-        return tree.finished(text, self.wiring.cells)
+        return tree.finished(self._again(modes.TreeBuilding, genome, ()), self.wiring.cells)
 
-    def _again(
-        self, mode: type[modes.Mode], genome: list[int], lists: int, deep: bool = False
-    ) -> tuple[Any, Any]:
-        """Derive a valid genome once more, to record something. Gives the text, and the lists it filled."""
-        result, records = Derivation(self, genome, _NOTHING), [list[Any]() for _ in range(lists)]
+    def _again(self, mode: type[modes.Mode], genome: list[int], records: Any, deep: bool = False) -> Any:
+        """Derive a valid genome once more, to fill the mode's lists. Gives the text."""
+        result = Derivation(self, genome, _NOTHING)
         try:
             self._function(mode, deep)(iter([*genome, END]), *records, result)
         except (Invalid, Veto):
@@ -169,8 +167,10 @@ class Engine:
         except Exception as error:
             if deep or not isinstance(error, RecursionError):
                 raise self.namespace.blame(error, genome) from error
-            return self._again(mode, genome, lists, deep=True)
-        return result.text, records
+            for record in records:
+                record.clear()
+            return self._again(mode, genome, records, deep=True)
+        return result.text
 
     def _reason(self, signal: Invalid | Veto) -> str:
         if isinstance(signal, Invalid):

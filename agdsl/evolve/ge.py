@@ -20,7 +20,7 @@ from agdsl.evolve.selection import rank
 CROSSOVER, MUTATION = 0.9, 0.1
 CODON_BITS = 30  # the most that CPython divides in one step
 TAIL = 16  # spare codons after a child's own, for when a change makes it read further
-ROOM, MOST_ROOM = 200, 4000  # codons that a genome may have at first, and may grow to
+ROOM, MOST_ROOM = 200, 1000  # codons that a genome may have at first, and may grow to
 NURSERY = 32  # random derivations that subtree mutation draws on; one is replaced each generation
 
 _TAILS = Random(0).sample(range(2**CODON_BITS), 1024)

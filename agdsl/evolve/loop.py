@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from agdsl.engine.derivation import Derivation
-from agdsl.errors import Error, FitnessError, Interrupted, UsageError
+from agdsl.errors import Error, FitnessError, Interrupted, UsageError, whole_number
 from agdsl.evolve import scoring
 from agdsl.evolve.algorithm import Algorithm, Fitness
 from agdsl.evolve.checkpoint import Checkpoint
@@ -135,8 +135,7 @@ def _report(run: Search, callback: Callable[[Result], object] | None) -> None:
 def _scorer(
     stack: ExitStack, grammar: Grammar, fitness: Any, workers: int, timeout: float | None, executor: Any
 ) -> scoring.Scorer:
-    if not isinstance(workers, int) or workers < 1:
-        raise UsageError(f"workers must be a whole number, 1 or more, not {workers!r}")
+    workers = whole_number("workers", workers, 1) or 1
     if timeout is not None and not timeout > 0:
         raise UsageError(f"timeout must be more than 0 seconds, not {timeout!r}")
     if workers == 1 and not timeout and executor is None:

@@ -31,6 +31,8 @@ class Goal:
 
     def fitness(self, score: Any, text: str | None) -> Fitness:
         """The score as plain numbers, in the same shape as every other."""
+        if self.width == 0 and (isinstance(score, float) or type(score) is int):
+            return score if type(score) is int else float(score)
         try:
             if isinstance(score, (str, bytes, dict, set)):
                 raise TypeError

@@ -10,7 +10,7 @@ from typing import Any
 from attrs import asdict, evolve, frozen
 
 from agdsl.engine.derivation import Derivation
-from agdsl.errors import UsageError
+from agdsl.errors import UsageError, whole_number
 from agdsl.evolve.algorithm import Algorithm, Context, Fitness, Individual
 from agdsl.evolve.cache import Cache, Key, untangled
 from agdsl.evolve.ge import GE
@@ -66,7 +66,7 @@ class Search:
         if algorithm is not None and (isinstance(algorithm, type) or not hasattr(algorithm, "start")):
             raise UsageError(f"algorithm must be such as agdsl.GE() or agdsl.AntTAG(), not {algorithm!r}")
         self.grammar, self.algorithm = grammar, algorithm or GE()
-        self.seed = secrets.randbits(32) if seed is None else int(seed)
+        self.seed = secrets.randbits(32) if seed is None else whole_number("seed", seed)
         self.maximize, self.problem = maximize, problem
         self.budget = Budget(evaluations=evaluations, generations=generations, seconds=seconds, stall=stall)
         self.known = [_known(grammar, each) for each in ([initial] if isinstance(initial, str) else initial)]
@@ -138,18 +138,16 @@ class Search:
             raise UsageError(
                 f"tell needs {self._asked} scores, one for each derivation, and got {len(scores)}"
             )
-        if self._goal.width != 0 or set(map(type, scores)) != {float}:
-            # Refuse a bad score before any is taken, so that the host can tell again.
-            for score, each in zip(scores, reversed(self._waiting), strict=False):
-                self._goal.fitness(score, each.derivation.text)
+        # Refuse a bad score before any is taken, so that the host can tell again.
+        for score, each in zip(scores, reversed(self._waiting), strict=False):
+            self._goal.fitness(score, each.derivation.text)
         for score in scores:
             self.take(score)
 
     def take(self, score: Any, refined: tuple[Derivation, Any] | None = None) -> None:
         """Tell the next one score, and perhaps a better form of that derivation with its own."""
         individual, goal = self._waiting[-1], self._goal
-        plain = type(score) is float and goal.width == 0
-        fitness = score if plain else goal.fitness(score, individual.derivation.text)
+        fitness = goal.fitness(score, individual.derivation.text)
         if self.cache:
             self.cache.put(self._key(individual.derivation), fitness)
         if refined:

@@ -12,7 +12,7 @@ from agdsl.engine.choosers import Sampler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
 from agdsl.engine.trace import Chooser
-from agdsl.errors import UsageError
+from agdsl.errors import UsageError, whole_number
 from agdsl.tag.declared import declared
 from agdsl.tag.derivations import START, Outline, Rewrite, adjoining, rewrites
 from agdsl.tag.derived import derived
@@ -67,7 +67,7 @@ class Tag:
         """
         links = [_link(each) for each in ([chain] if isinstance(chain, str) else chain)]
         self._check(links)
-        return self.follow(links, Sampler(Random(seed), self._engine.max_steps))
+        return self.follow(links, Sampler(Random(whole_number("seed", seed)), self._engine.max_steps))
 
     def _check(self, links: list[Link]) -> None:
         if unknown := [name for name, _ in links if name not in self.trees]:

@@ -85,6 +85,15 @@ def test_genomes_of_any_integer_type():
             g.map(wrong)
 
 
+def test_arguments_of_any_integer_type_and_no_other():
+    g = agdsl.loads("<s> ::= (0..9)~2", seed=np.int64(1))
+    assert g.sample(np.int64(3)).text == g.sample(3).text
+    assert g.map([4], wraps=np.int64(1)).text == "44"
+    for misuse in (lambda: g.samples(2.0), lambda: g.sample(max_depth="3"), lambda: agdsl.loads(b"")):
+        with pytest.raises(agdsl.UsageError):
+            misuse()
+
+
 def test_a_derivation_outlives_changes_to_the_genome():
     genome = [1, 0]
     d = agdsl.loads(CHAIN).map(genome)
