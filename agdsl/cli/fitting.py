@@ -211,10 +211,7 @@ def _error(scores: dict[str, Any]) -> str:
 
 
 def _r2(scores: dict[str, Any]) -> str:
-    return (
-        "undefined"
-        if scores["r2"] is None
-        else f"{scores['r2']:.6f}"
-        if scores["r2"] > -10
-        else f"{scores['r2']:.3g}"
-    )
+    if (r2 := scores["r2"]) is None:
+        return "undefined"
+    r2 = 0.0 if abs(r2) < 1e-5 else r2  # the mean, rounded for printing
+    return f"{r2:.6f}" if r2 > -10 else f"{r2:.3g}"

@@ -35,14 +35,17 @@ class Reals:
         self._stride = int(self.size * (math.sqrt(5) - 1) / 2)
         while self.size > 0 and math.gcd(self._stride, self.size) != 1:
             self._stride += 1
+        self._unstride = pow(self._stride, -1, self.size) if self.size > 0 else 0
 
     def __getitem__(self, index: int) -> float:
         return (self._first + index * self._stride % self.size) * self._above / self._below
 
     def index(self, value: float) -> int:
         """The index of the nearest number."""
-        step = round(Fraction(min(max(value, self.low), self.high)) * self._scale) - self._first
-        return min(max(step, 0), self.size - 1) * pow(self._stride, -1, self.size) % self.size
+        above, below = min(max(value, self.low), self.high).as_integer_ratio()
+        above, below = above * self._below, below * self._above
+        step = (2 * above + below) // (2 * below) - self._first
+        return min(max(step, 0), self.size - 1) * self._unstride % self.size
 
 
 class Characters:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from agdsl import syntax
 from agdsl.engine.derivation import Derivation
@@ -16,11 +16,12 @@ from agdsl.evolve.result import Result
 from agdsl.examples import example_path
 from agdsl.grammar import Grammar, loads
 from agdsl.regression.breeder import ParetoGE
-from agdsl.regression.front import front_of, pick, polished
+from agdsl.regression.front import constants_in, front_of, pick, polished
 from agdsl.regression.model import Model
 from agdsl.regression.problem import Regression
 
 SEARCH_ROWS = 5000  # more rows would slow the search, and seldom change which formulas lead
+FEW_ROWS = 60
 FITTING_ROWS = 100_000  # for the constants of the pick; factors and errors come from all rows
 
 
@@ -56,9 +57,26 @@ def discover(
     elif params:
         raise UsageError("a grammar that is already loaded has its params; give them to `load`")
     searched = problem.sample(SEARCH_ROWS)
-    if options.get("target") is None:
-        options["target"] = searched.exact
-    return conclude(search(grammar, searched, algorithm, **options), grammar, problem)
+    return conclude(_searched(grammar, searched, algorithm, options), grammar, problem)
+
+
+def _searched(grammar: Grammar, problem: Regression, algorithm: Algorithm | None, options: Any) -> Result:
+    """The search, stopped at an exact fit unless that may be only a curve bent through a few rows."""
+    if options.get("target") is not None:
+        return search(grammar, problem, algorithm, **options)
+    rows, callback = len(problem.weights), options.get("callback")
+    if rows >= FEW_ROWS:
+        return search(grammar, problem, algorithm, **options | {"target": problem.exact})
+
+    def is_solved(result: Result) -> bool:
+        exact = [derivation for derivation, error in result.front if error <= problem.exact]  # type: ignore[operator]
+        return bool(exact) and constants_in(problem.model(exact[0])) <= rows / 2
+
+    def watch(result: Result) -> object:
+        return (callback and callback(result)) or is_solved(result)
+
+    result = search(grammar, problem, algorithm, **options | {"callback": watch})
+    return evolve(result, stopped="target") if is_solved(result) else result
 
 
 def conclude(result: Result, grammar: Grammar, problem: Regression) -> Discovery:

@@ -24,17 +24,24 @@ def front_of(models: Iterable[Model], problem: Regression) -> tuple[Model, ...]:
     return tuple(front)
 
 
+def constants_in(model: Model) -> int:
+    """How many of its numbers look fitted."""
+    return len(_CONSTANT.findall(model.formula))
+
+
 def pick(front: Sequence[Model], problem: Regression) -> Model:
     """The model that describes the data most briefly, counting both the formula and what it leaves over."""
-    rows = _rows(problem)
+    rows, worst = _rows(problem), _log_squared(front[0].error, problem)
 
     def length(model: Model) -> float:
-        free = rows - len(_CONSTANT.findall(model.formula))
+        free = rows - constants_in(model)
         if free < 0.5:
             return math.inf
         # Each fitted constant hides about one row's share of the error.
         error = _log_squared(model.error, problem) + math.log(rows / free * problem.optimism(model))
-        return rows * error + model.size * math.log(rows) / 2
+        # The closer the fit, the more digits each constant needs.
+        digits = constants_in(model) * max(worst - error, 0)
+        return rows * error + digits + model.size * math.log(rows) / 2
 
     return min(front, key=length)
 

@@ -115,3 +115,12 @@ def test_a_grammar_gets_the_params_that_it_declares(tmp_path):
 
 def test_layers_are_pareto_fronts():
     assert layers([(1, 5.0), (2, 3.0), (2, 4.0), (3, 4.5), (4, 1.0), (1, 5.0)]) == [0, 0, 1, 2, 0, 1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_curve_bent_through_a_few_rows_neither_ends_the_search_nor_is_picked(seed):
+    x = np.array([0.4, 0.7, 1, 1.5, 5, 10, 19, 30])
+    y = x**1.5 + np.random.default_rng(seed).normal(0, 0.005, len(x))
+    found = discover(Regression(x[:, None], y, ["x"]), evaluations=4000, seed=seed)
+    assert found.result.stopped == "evaluations"
+    assert found.model.predict(np.array([[60.0]])) == pytest.approx(60**1.5, rel=0.002)
