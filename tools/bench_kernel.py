@@ -67,14 +67,15 @@ def by_eval(texts, X, y):
 
 def by_operon(texts, X, y):
     """Parsing is left out, and so is scaling: this only evaluates."""
-    data = operon.Dataset(np.asfortranarray(np.column_stack([X, y]), np.float32))
+    data = operon.Dataset(columns := np.asfortranarray(np.column_stack([X, y]), np.float32))
     hashes = {
         name: variable.Hash
         for name, variable in zip(NAMES, sorted(data.Variables, key=lambda v: v.Index), strict=False)
     }
     trees = [operon.InfixParser.Parse(text, hashes) for text in texts]
     out, rows = np.empty(len(texts) * len(y), np.float32), operon.Range(0, len(y))
-    return lambda: operon.EvaluateTrees(trees, data, rows, out, 1)
+    # A Dataset only views its array, so the function has to keep that alive.
+    return lambda kept=columns: operon.EvaluateTrees(trees, data, rows, out, 1)
 
 
 def fastest(run, repeats):
