@@ -1,7 +1,7 @@
 """Run a command in the project's own environment, which is made on first use.
 
-    python3 tools/bootstrap.py agdsl run --data grammars/planets.csv
-    python3 tools/bootstrap.py pytest
+python3 tools/bootstrap.py agdsl run --data grammars/planets.csv
+python3 tools/bootstrap.py pytest
 """
 
 import hashlib

@@ -90,6 +90,21 @@ class Engine:
             raise self.namespace.blame(error, result.genome) from error
         return result
 
+    def read_outlined(self, codons: list[int]) -> Derivation:
+        """As `read`, for a caller that wants every outline: where nothing vetoes, one pass gives both."""
+        if not self._vetoes:
+            result = Derivation(self, codons, unread := iter(codons))
+            choices: list[int] = []
+            spans: list[Any] = []
+            try:
+                self._function(modes.Outlining, False)(unread, choices, spans, result)
+            except (Invalid, Exception):
+                return self.read(codons)  # which says why
+            result.choices = tuple(choices)
+            result.outline = Outline(result.choices, spans)
+            return result
+        return self.read(codons)
+
     def draw(self, rng: Random) -> Derivation | None:
         """One attempt at a random derivation on the fast path, if it is valid and needed no steering."""
         limit = self.safe_length // 2 + 1

@@ -74,19 +74,19 @@ def gathered(each: list[Any]) -> Any:
 
 
 def append(cell: list[Any], value: Any, journal: Journal | None = None) -> None:
-    held, longer = cell[0], UNSET
+    held = cell[0]
     if isinstance(held, str):
-        longer = f"{held}{value}"
+        cell[0] = f"{held}{value}"
     elif held is UNSET:
         return
-    elif hasattr(held, "append"):
-        held.append(value) if journal is None else journal.call(held, "append", value)
-        return
+    elif not hasattr(held, "append"):
+        cell[0] = (*held, value) if isinstance(held, tuple) else held + value
+    elif journal is None:
+        held.append(value)
     else:
-        longer = (*held, value) if isinstance(held, tuple) else held + value
+        journal.call(held, "append", value)
     if journal is not None:
         journal.append((cell.__setitem__, 0, held))
-    cell[0] = longer
 
 
 def copier(value: Any) -> Callable[[], Any]:

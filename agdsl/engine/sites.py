@@ -45,10 +45,7 @@ class Option:
     depth: float = math.inf  # the least, of the node that takes it
     size: float = math.inf
     recursive: bool = False
-
-    @property
-    def grows(self) -> bool:
-        return any(part.grows for part in self.parts.values())
+    grows: bool = False
 
 
 @define(eq=False, repr=False)
@@ -189,6 +186,8 @@ def _measure(rules: list[Site]) -> list[Site]:
             site, _ = pending.popitem(last=False)
             if _shrink(site) and cyclic:
                 pending |= dict.fromkeys(parent for parent in parents[site] if parent.cycle == number)
+        for option in (option for site in members if isinstance(site, Choice) for option in site.options):
+            option.grows = any(part.grows for part in option.parts.values())
         branching = cyclic and max(map(_forks, members)) > 1
         for site in members:
             site.branching = branching

@@ -34,6 +34,7 @@ class Context:
     grammar: Grammar
     rng: Random  # the only source of randomness; checkpoints save it
     known: Sequence[Derivation]  # solutions that the first batch should hold
+    by_choices: bool  # whether the cache will ask each candidate for its `choices`
 
 
 class Shelf(Protocol):

@@ -71,6 +71,7 @@ class Classic:
         self.settings, self.context = settings, context
         self.engine, self.rng = context.grammar.engine, context.rng
         self.random = context.rng.random
+        self.read = self.engine.read_outlined if context.by_choices else self.engine.read
         self.limit = settings.max_codons or ROOM
 
     def founders(self, count: int, first: bool) -> list[Individual]:
@@ -133,7 +134,7 @@ class Classic:
         if settings.wraps or settings.max_depth or self.limit >= self.engine.safe_length:
             return self.engine.map(genome[: self.limit], settings.wraps, settings.max_depth)
         genome[self.limit :] = (END,)
-        return self.engine.read(genome)
+        return self.read(genome)
 
     def review(self, children: list[Individual]) -> None:
         """Keep room for the fittest child to grow by half."""

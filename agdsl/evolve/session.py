@@ -77,7 +77,8 @@ class Search:
         self._goal = Goal(maximize, target, self.algorithm.per_case)
         self._records = Records(getattr(problem, "size", None), self.algorithm.per_case)
         self._rng = Random(self.seed)
-        self._strategy = self.algorithm.start(Context(grammar, self._rng, self.known))
+        context = Context(grammar, self._rng, self.known, by_choices=cache and not self._by_text)
+        self._strategy = self.algorithm.start(context)
         self._counts = Counts()
         self._batch: list[Individual] = []  # the valid proposals
         self._waiting: list[Individual] = []  # those of them that need a score, the next one last

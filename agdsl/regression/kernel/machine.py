@@ -10,7 +10,7 @@ from agdsl.regression.kernel.lanes import LANES
 from agdsl.regression.kernel.loops import VECTOR
 from agdsl.regression.kernel.reader import COLUMN, CONSTANT, MAX_CONSTANTS, NUMBER
 
-BLOCK = 512  # rows
+BLOCK = 1024  # rows
 MAX_TERMS = 22
 # The regressors are numbered: the offset, each term, the slope for each constant, and last the residual.
 SIZE = 1 + MAX_TERMS + MAX_CONSTANTS + 1
