@@ -5,7 +5,6 @@ A fault is found where the check gives an error or a warning. Every place that a
 
 import argparse
 import re
-import time
 from collections import Counter
 from collections.abc import Iterator
 
@@ -90,18 +89,7 @@ def main() -> None:
     for kind in sorted(planted, key=lambda kind: (-found[kind] / planted[kind], kind)):
         print(f"| {kind} | {planted[kind]} | {found[kind] / planted[kind]:.0%} |")
     print(f"| all | {planted.total()} | {found.total() / planted.total():.1%} |")
-    print(f"\n{len(paths)} grammars; {alarms} errors or warnings before any fault was planted.\n")
-    print("| grammar | seconds to check |\n|---|---|")
-    n = 500 if arguments.quick else 5000
-    plain = '<r{0}> ::= <r{1}> "+" <r{2}> | <r{2}> | "x"'
-    blocks = (
-        '<r{0}> ::= a=<r{1}> "+" b=<r{2}> {{ <r{0}>.v = <a>.v + <b>.v }} | <r{2}> | "x" {{ <r{0}>.v = 1 }}'
-    )
-    for name, rule in (("rules in one cycle", plain), ("such rules, with two blocks each", blocks)):
-        text = "synthesized v\n" + "\n".join(rule.format(i, (i + 1) % n, i * 7919 % n) for i in range(n))
-        began = time.process_time()
-        check_source(text)
-        print(f"| {n:,} {name} | {time.process_time() - began:.1f} |")
+    print(f"\n{len(paths)} grammars; {alarms} errors or warnings before any fault was planted.")
 
 
 if __name__ == "__main__":
