@@ -14,8 +14,8 @@ from agdsl import checks, ir, syntax
 from agdsl.engine.choosers import Sampler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
+from agdsl.engine.points import Choice
 from agdsl.engine.sampling import samples
-from agdsl.engine.sites import Choice
 from agdsl.errors import BlockError, ParseError, UsageError, whole_number
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Grammar:
         sampler = Sampler(Random(whole_number("seed", seed)), self.engine.max_steps)
         for _ in range(n):
             try:
-                derivation, trace = self.engine.steer(sampler)
+                derivation, trace = self.engine.derive_with(sampler)
             except BlockError as error:
                 found.errors.append(error)
                 continue
@@ -96,8 +96,10 @@ class Grammar:
             if derivation.reason:
                 found.invalid[derivation.reason] += 1
             else:
-                taken |= {step.site.options[step.choice] for step in trace.steps if type(step.site) is Choice}
-        options = (option for site in self.engine.skeleton.rules.values() for option in site.options)
+                taken |= {
+                    step.point.options[step.choice] for step in trace.steps if type(step.point) is Choice
+                }
+        options = (option for point in self.engine.graph.rules.values() for option in point.options)
         found.untaken = [option.alternative for option in options if option not in taken]
         return found
 

@@ -8,9 +8,9 @@ from agdsl import ir
 from agdsl.analysis.references import local_names, uses
 from agdsl.engine.modes import Mode
 from agdsl.engine.namespace import Namespace
+from agdsl.engine.points import Value
 from agdsl.engine.runtime import Guard
 from agdsl.engine.scope import Scope
-from agdsl.engine.sites import Value
 
 # Built-in functions that change none of their arguments.
 _HARMLESS = frozenset(

@@ -8,8 +8,8 @@ from random import Random
 from typing import NamedTuple
 
 from agdsl.engine import values
+from agdsl.engine.points import Choice, ChoicePoint, Count
 from agdsl.engine.runtime import OUT_OF_CODONS, VETOED, Invalid
-from agdsl.engine.sites import Choice, Count, Site
 from agdsl.engine.trace import Chooser, Step
 
 
@@ -19,13 +19,13 @@ class Codons:
         self.used = 0
 
     def choose(self, step: Step) -> int:
-        if not step.site.reads:
+        if not step.point.reads:
             return 0
         if self.used >= self._limit:
             raise Invalid(OUT_OF_CODONS)
         codon = self._genome[self.used % len(self._genome)]
         choice = codon % step.size
-        if type(step.site) is Choice:
+        if type(step.point) is Choice:
             choice = bisect_right(list(accumulate(step.options)), choice)
         # Last, so that a RecursionError above loses no codon.
         step.codon, self.used = codon, self.used + 1
@@ -47,18 +47,18 @@ class Sampler:
         self._least, self._most = least, most
 
     def choose(self, step: Step) -> int:
-        site = step.site
-        hurry = step.index >= (self._limit(step) if site.grows else self._ceiling)
-        if type(site) is Choice:
-            if len(site.options) == 1:
+        point = step.point
+        hurry = step.index >= (self._limit(step) if point.grows else self._ceiling)
+        if type(point) is Choice:
+            if len(point.options) == 1:
                 return 0
             if hurry or self.max_depth != math.inf:
-                return self.among(step, self._allowed(step, site, hurry))
+                return self.among(step, self._allowed(step, point, hurry))
             return self.among(step, step.options)
-        if type(site) is Count and site.item:
-            if (hurry and site.grows) or step.depth + site.item.depth > self.max_depth:
+        if type(point) is Count and point.item:
+            if (hurry and point.grows) or step.depth + point.item.depth > self.max_depth:
                 return 0
-            affordable = (self._ceiling - step.index) // site.item.size - step.options[0] + 1
+            affordable = (self._ceiling - step.index) // point.item.size - step.options[0] + 1
             return self.below(step, int(max(1, min(step.size, affordable))))
         return self.below(step, step.size)
 
@@ -75,13 +75,13 @@ class Sampler:
         """The index by which this step's subtree should be finished. It is kept in the step's note."""
         parent = step.parent
         if parent.note is not None:
-            if type(parent.site) is Choice:
-                parts = parent.site.options[parent.choice].parts
+            if type(parent.point) is Choice:
+                parts = parent.point.options[parent.choice].parts
                 sharers = sum([part.grows for place, part in parts.items() if place >= step.place])
             else:
                 sharers = parent.options[parent.choice] - step.place
             step.note = step.index + (parent.note - step.index) / sharers
-        elif step.site.branching:
+        elif step.point.branching:
             budget = self._least and self._least * (self._most / self._least) ** self.rng.random()
             step.note = min(step.index + budget, self._ceiling)
         else:
@@ -89,34 +89,35 @@ class Sampler:
         limit: float = step.note
         return limit
 
-    def _allowed(self, step: Step, site: Choice, hurry: bool) -> Sequence[int]:
-        room = self.max_depth - step.depth + bool(site.name)
+    def _allowed(self, step: Step, point: Choice, hurry: bool) -> Sequence[int]:
+        room = self.max_depth - step.depth + bool(point.name)
         weights = [
-            weight * (option.depth <= room) for weight, option in zip(step.options, site.options, strict=True)
+            weight * (option.depth <= room)
+            for weight, option in zip(step.options, point.options, strict=True)
         ]
         if not any(weights):
             weights = step.options  # Guards have left only what is too deep, and the trace will say so.
         if hurry:
-            least = min(option.size for weight, option in zip(weights, site.options, strict=True) if weight)
+            least = min(option.size for weight, option in zip(weights, point.options, strict=True) if weight)
             pressed = step.index >= self._ceiling
             return [
                 weight * (option.size == least or not (option.recursive or pressed))
-                for weight, option in zip(weights, site.options, strict=True)
+                for weight, option in zip(weights, point.options, strict=True)
             ]
         return weights
 
 
 class Plan(NamedTuple):
-    """The choice to make at a site, and the plans of its children by place. A place without one is a slot."""
+    """The choice to make at a point, and the plans of its children by place. A place with none is a slot."""
 
-    site: Site
+    point: ChoicePoint
     choice: int
     children: dict[int, "Plan"]
 
 
 def plans(steps: list[Step]) -> list[Plan]:
     """For each step of a derivation, the plan that repeats its subtree."""
-    made = [Plan(step.site, step.choice, {}) for step in steps]
+    made = [Plan(step.point, step.choice, {}) for step in steps]
     for step, plan in zip(steps[1:], made[1:], strict=True):
         made[step.parent.index].children[step.place] = plan
     return made
@@ -136,11 +137,11 @@ class Follower:
         above = step.parent.plan
         plan: Plan | None = above.children.get(step.place) if above else None if step.index else self._root
         if plan is not None:
-            if not step.failures and (step.options[plan.choice] if type(plan.site) is Choice else True):
+            if not step.failures and (step.options[plan.choice] if type(plan.point) is Choice else True):
                 step.plan = plan
                 # Options that depend on attributes may have become fewer.
-                return plan.choice if type(plan.site) is Choice else plan.choice % step.size
+                return plan.choice if type(plan.point) is Choice else plan.choice % step.size
             if not self._repair:
-                raise Invalid(f"{VETOED} a guard at or below line {step.site.span.line}")
+                raise Invalid(f"{VETOED} a guard at or below line {step.point.span.line}")
         step.plan = None
         return self._slots.choose(step)

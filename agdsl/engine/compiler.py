@@ -14,8 +14,8 @@ from agdsl.analysis.sites import mutations
 from agdsl.engine import journal, runtime, values
 from agdsl.engine.elements import Elements
 from agdsl.engine.modes import Bound, Piece, Place
+from agdsl.engine.points import Choice, Option
 from agdsl.engine.scope import Flow, Scope, parameter
-from agdsl.engine.sites import Choice, Option
 from agdsl.engine.wiring import is_lone
 
 _RUNTIME = {
@@ -33,8 +33,8 @@ _ABOVE = Place("_parent_", "_place_")
 class Compiler(Elements):
     def build(self) -> Callable[..., Any]:
         """The function that derives the root. It takes the mode's parameters and a Derivation to fill."""
-        for site in self.skeleton.rules.values():
-            self._rule(site)
+        for point in self.graph.rules.values():
+            self._rule(point)
         self._root()
         names = self.namespace.names | _RUNTIME | self.out.constants
         exec(self.out.compile(self.namespace.filename), names)
@@ -43,7 +43,7 @@ class Compiler(Elements):
 
     def _root(self) -> None:
         grammar, out, wiring = self.namespace.grammar, self.out, self.wiring
-        out.origin = self.skeleton.start.span.line
+        out.origin = self.graph.start.span.line
         with self.function("_root_", [*self.mode.parameters, "_result_"]):
             scope = Scope(out, wiring, "", list(self.namespace.starts), ir.Alternative(()))
             for name, value in self.namespace.starts.items():
@@ -51,41 +51,41 @@ class Compiler(Elements):
                 out.line(f"{parameter(name)} = {f'[{fresh}]' if name in wiring.cells else fresh}")
             flow = Flow(scope, 0, {}, {name: scope.variable(0, name) for name in wiring.root})
             out.line(
-                f"_result_.text = {self.derive(ir.Symbol(grammar.start), self.skeleton.start, _ABOVE, flow)}"
+                f"_result_.text = {self.derive(ir.Symbol(grammar.start), self.graph.start, _ABOVE, flow)}"
             )
             if flow.wanted:
                 out.line(f"_result_._held = {', '.join(flow.wanted.values())},")
 
-    def _rule(self, site: Choice) -> None:
-        assert site.name
-        out, inputs = self.out, self.inputs[site.name]
-        out.origin = site.span.line
-        scopes = [Scope(out, self.wiring, site.name, inputs, option.alternative) for option in site.options]
+    def _rule(self, point: Choice) -> None:
+        assert point.name
+        out, inputs = self.out, self.inputs[point.name]
+        out.origin = point.span.line
+        scopes = [Scope(out, self.wiring, point.name, inputs, option.alternative) for option in point.options]
 
         def finish(node: str, text: str, scope: Scope) -> None:
-            text = self.mode.leave(site, node, text, {k: v for k, v in scope.own.items() if k != "text"})
+            text = self.mode.leave(point, node, text, {k: v for k, v in scope.own.items() if k != "text"})
             outputs = [scope.variable(SELF, name) for name in self.wiring.outputs[scope.symbol]]
             out.line(f"return {', '.join([text, *outputs])}")
 
         def derive(node: str, number: int) -> None:
-            scope, option = scopes[number], site.options[number]
+            scope, option = scopes[number], point.options[number]
             scope.step, scope.journaled = node, self._needs_journal(inputs, option.alternative)
             out.origin = option.alternative.span.line
             with self._apart(option.alternative):
                 finish(node, self._alternative(scope, option), scope)
 
-        with self.function(self.functions[site.name], [*self.mode.parameters, *map(parameter, inputs)]):
+        with self.function(self.functions[point.name], [*self.mode.parameters, *map(parameter, inputs)]):
             weights = [
-                self._weight(scope, option) for scope, option in zip(scopes, site.options, strict=True)
+                self._weight(scope, option) for scope, option in zip(scopes, point.options, strict=True)
             ]
-            wordless = Scope(out, self.wiring, site.name, inputs, ir.Alternative(()))
-            self.choice(site, _ABOVE, weights, derive, lambda node, word: finish(node, word, wordless))
+            wordless = Scope(out, self.wiring, point.name, inputs, ir.Alternative(()))
+            self.choice(point, _ABOVE, weights, derive, lambda node, word: finish(node, word, wordless))
 
     def _needs_journal(self, inputs: list[str], alternative: ir.Alternative) -> bool:
         """Whether it can change anything that outlives a veto: what it was given, or through an ARG."""
         arguments = (each.tree for element in ir.walk(alternative.elements) for each in ir.arguments(element))
         calls = any(isinstance(node, ast.Call) for argument in arguments for node in ast.walk(argument))
-        return self.mode.undoes and self.skeleton.start.vetoes and (bool(inputs) or calls)
+        return self.mode.undoes and self.graph.start.vetoes and (bool(inputs) or calls)
 
     @contextmanager
     def _apart(self, alternative: ir.Alternative) -> Iterator[None]:
@@ -95,9 +95,9 @@ class Compiler(Elements):
         ):
             yield
             return
-        with self.function(name := self.out.name("alternative"), []):
+        with self.function(name := self.out.name("alternative"), self.mode.parameters):
             yield
-        self.out.line(f"return {self.call(name, [])}")
+        self.out.line(f"return {self.call(name, self.mode.parameters)}")
 
     def _weight(self, scope: Scope, option: Option) -> Bound:
         if option.weight is not None:
@@ -172,6 +172,8 @@ class Compiler(Elements):
         )
         if not derived:
             self.keep_given(flow)
+        if isinstance(element, ir.Text):
+            self.mode.skip(element.value)
         kept = self.out.assign("kept", "[]") if _has_effects(element) else ""
 
         def piece() -> Piece:

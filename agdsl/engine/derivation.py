@@ -5,7 +5,8 @@ from operator import length_hint
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 
 from agdsl import display
-from agdsl.engine import tree
+from agdsl.engine import points, tree
+from agdsl.engine.flat import FlatTree, NormalGenome
 from agdsl.engine.reading import Reading
 from agdsl.engine.runtime import VETOED
 from agdsl.engine.values import Reals
@@ -20,7 +21,7 @@ Value = TypeVar("Value")
 class _Lazy(Generic[Value]):
     """functools.cached_property without the lock that Python 3.11 shares among all instances."""
 
-    def __init__(self, compute: Callable[["Derivation"], Value]) -> None:
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
         self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
 
     @overload
@@ -94,18 +95,30 @@ class Derivation:
         return None if self.text is None else self._engine.tree(self.genome)
 
     @_Lazy
+    def flat(self) -> FlatTree:
+        return FlatTree() if self.text is None else self._engine.flat_tree(self.genome)
+
+    @_Lazy
+    def normal_genome(self) -> NormalGenome:
+        """Equal for two valid derivations exactly when they are the same, so a search caches by it."""
+        return self._engine.normal_genome(self.genome)
+
+    @_Lazy
     def outline(self) -> Outline:
-        return Outline((), []) if self.text is None else self._engine.outline(self.genome)
+        flat = self.flat
+        kinds = [(x[0].name or flat.options_of(x), x[1], x[2]) for x in flat.subtrees]
+        return Outline(self.choices, [x for x in kinds if type(x[0]) is Reals or (type(x[0]) is str)])  # type: ignore[misc]
 
     @_Lazy
     def choices(self) -> tuple[int, ...]:
         """What each codon chose: equal for two genomes exactly when they give the same derivation."""
-        return self.outline.choices
+        return self.flat.choices
 
     @property
     def reals(self) -> list[Real]:
         """The numbers from real ranges, in derivation order."""
-        return [Real(grid[self.choices[at]], grid.low, grid.high) for grid, at in self._real_codons()]
+        genome = self.flat.genome
+        return [Real(grid[genome[at]], grid.low, grid.high) for grid, at in self._real_codons()]
 
     def with_reals(self, values: Iterable[float]) -> "Derivation":
         """This derivation with other numbers, each moved into its range; not valid if a guard objects."""
@@ -117,7 +130,9 @@ class Derivation:
         return self._engine.map_exactly(genome)
 
     def _real_codons(self) -> list[tuple[Reals, int]]:
-        return [(site, start) for site, start, _ in self.outline.spans if type(site) is Reals]
+        flat = self.flat
+        ranges = [(flat.options_of(each), each[1]) for each in flat.subtrees if type(each[0]) is points.Value]
+        return [(grid, at) for grid, at in ranges if type(grid) is Reals]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Attributes may be of classes from `python { }`, which do not pickle, so they are derived again.
@@ -128,3 +143,20 @@ class Derivation:
 
     def __repr__(self) -> str:
         return f"Derivation({self.text!r})" if self.valid else f"Derivation(invalid: {self.reason})"
+
+
+class Spliced(Derivation):
+    """A derivation of a plain grammar that was put together from slices of others, and never mapped."""
+
+    def __init__(self, engine: "Engine", normal_genome: NormalGenome, text: str) -> None:
+        self._engine = engine
+        self.normal_genome = normal_genome
+        self.text = text
+
+    @_Lazy
+    def used(self) -> int:
+        return len(self.normal_genome)
+
+    @_Lazy
+    def genome(self) -> list[int]:
+        return list(self.normal_genome)

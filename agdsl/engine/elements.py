@@ -11,10 +11,10 @@ from agdsl.engine import values
 from agdsl.engine.blocks import Translator
 from agdsl.engine.modes import Bound, Mode, Piece, Place
 from agdsl.engine.namespace import Namespace
+from agdsl.engine.points import Choice, ChoiceGraph, ChoicePoint, Count, Option, Value
 from agdsl.engine.repetition import Repetition
 from agdsl.engine.runtime import Guard
 from agdsl.engine.scope import Flow, Scope
-from agdsl.engine.sites import Choice, Count, Option, Site, Skeleton, Value
 from agdsl.engine.source import Source
 from agdsl.engine.wiring import Wiring
 
@@ -32,18 +32,16 @@ def word(option: Option) -> str | None:
 
 class Elements:
     def __init__(
-        self, namespace: Namespace, skeleton: Skeleton, wiring: Wiring, mode: type[Mode], deep: bool
+        self, namespace: Namespace, graph: ChoiceGraph, wiring: Wiring, mode: type[Mode], deep: bool
     ):
-        self.namespace, self.skeleton, self.wiring, self.deep = namespace, skeleton, wiring, deep
+        self.namespace, self.graph, self.wiring, self.deep = namespace, graph, wiring, deep
         self.out = Source()
         self.mode = mode(self.out, namespace.grammar.option("retries"))
         self.inputs = wiring.offered if mode.keeps_all_attributes else wiring.inputs
         self.functions = {
-            name: f"_{name}_rule_" for name in skeleton.rules if f"_{name}".isidentifier() and name.isascii()
+            name: f"_{name}_rule_" for name in graph.rules if f"_{name}".isidentifier() and name.isascii()
         }
-        self.functions |= {
-            name: self.out.name("rule") for name in skeleton.rules if name not in self.functions
-        }
+        self.functions |= {name: self.out.name("rule") for name in graph.rules if name not in self.functions}
         self._loops = 0
 
     @contextmanager
@@ -63,20 +61,26 @@ class Elements:
     def code(self, scope: Scope, expression: ir.Expression, before: int | None) -> str:
         return self.translator(scope, before).hole(expression.tree)
 
-    def derive(self, element: ir.Element, site: Site | None, at: Place, flow: Flow) -> str:
+    def derive(self, element: ir.Element, point: ChoicePoint | None, at: Place, flow: Flow) -> str:
         """Derive an element and set the variables that are wanted of it. Gives the variable with its text."""
-        match element, site:
+        start = self.mode.begin()
+        text = self._derive(element, point, at, flow)
+        self.mode.end(point, start, text)
+        return text
+
+    def _derive(self, element: ir.Element, point: ChoicePoint | None, at: Place, flow: Flow) -> str:
+        match element, point:
             case ir.Symbol(), Choice():
-                return self._symbol(site, at, flow)
+                return self._symbol(point, at, flow)
             case ir.Range() | ir.From(), Value():
-                return self._value(element, site, at, flow)
+                return self._value(element, point, at, flow)
             case ir.Group() | ir.Repeat(), _ if self._loops >= _LOOP_LIMIT:
-                return self._in_function(element, site, at, flow)
+                return self._in_function(element, point, at, flow)
             case ir.Group(), Choice():
-                return self._group(site, at, flow)
+                return self._group(point, at, flow)
             case ir.Repeat(), Choice() | Count():
                 with self._loop():
-                    return Repetition(self, element, site, flow).write(at)
+                    return Repetition(self, element, point, flow).write(at)
         self.keep_given(flow)
         if isinstance(element, ir.Computed):
             return self.out.assign("text", self.code(flow.scope, element.code, flow.place))
@@ -99,27 +103,27 @@ class Elements:
             return f"_inherit_({given}, {own})" if given else f"[{own}[0]]"
         return f"{own} if {given} is _UNSET_ else {given}" if given else own
 
-    def _symbol(self, site: Choice, at: Place, flow: Flow) -> str:
-        assert site.name
-        inputs, outputs = self.inputs[site.name], self.wiring.outputs[site.name]
+    def _symbol(self, point: Choice, at: Place, flow: Flow) -> str:
+        assert point.name
+        inputs, outputs = self.inputs[point.name], self.wiring.outputs[point.name]
         self.keep_given(flow, *outputs)
-        if self.mode.inlines_words and site.reads and set(site.weights or ()) == {1}:
-            words = [word(option) for option in site.options]
+        if self.mode.inlines_words and point.reads and set(point.weights or ()) == {1}:
+            words = [word(option) for option in point.options]
             if None not in words:
                 return self.out.assign("text", f"{self.out.constant(words)}[{self.mode.index(len(words))}]")
         kept = {name: variable for name, variable in flow.wanted.items() if name not in outputs}
         handed = [kept.get(name) or self._handed(flow, name) for name in inputs]
         results = [text := self.out.name("text"), *(flow.wanted.get(name, "_unused_") for name in outputs)]
-        call = self.call(self.functions[site.name], [*self.mode.arguments(at), *handed])
+        call = self.call(self.functions[point.name], [*self.mode.arguments(at), *handed])
         self.out.line(f"{', '.join(results)} = {call}")
         return text
 
     def options(
-        self, element: ir.Element, site: Value | Count, convert: str, flow: Flow
+        self, element: ir.Element, point: Value | Count, convert: str, flow: Flow
     ) -> tuple[str, Bound]:
         """Expressions for what a value or a count is chosen from, and for how many there are."""
-        if site.options is not None and (size := values.size_of(site.options)):
-            return self.out.constant(site.options), size
+        if point.options is not None and (size := values.size_of(point.options)):
+            return self.out.constant(point.options), size
         arguments = ", ".join(self.code(flow.scope, each, flow.place) for each in ir.arguments(element))
         options = self.out.assign("options", f"{convert}({arguments})")
         count = self.out.assign("size", f"_size_of_({options})")
@@ -130,25 +134,27 @@ class Elements:
         self.out.line(f"if not {count}: raise _Veto_({self.out.constant(guard)})")
         return options, count
 
-    def _value(self, element: ir.Element, site: Value, at: Place, flow: Flow) -> str:
+    def _value(self, element: ir.Element, point: Value, at: Place, flow: Flow) -> str:
         out = self.out
         self.keep_given(flow, "value")
         options, size = self.options(
-            element, site, "_items_" if isinstance(element, ir.From) else "_between_", flow
+            element, point, "_items_" if isinstance(element, ir.From) else "_between_", flow
         )
-        index = self.mode.pick(site, at, options, size)[1]
+        index = self.mode.pick(point, at, options, size)[1]
         value = f"{options}[{index}]"
         if "value" in flow.wanted:
             index = out.assign("index", index)
             value = out.assign("value", f"{options}[{index}]")
             out.line(f"{flow.wanted['value']} = {f'[{value}]' if 'value' in self.wiring.cells else value}")
-        if site.options is not None and isinstance(size, int) and size <= _TABLE_LIMIT:
-            return out.assign("text", f"{out.constant([str(site.options[i]) for i in range(size)])}[{index}]")
+        if point.options is not None and isinstance(size, int) and size <= _TABLE_LIMIT:
+            return out.assign(
+                "text", f"{out.constant([str(point.options[i]) for i in range(size)])}[{index}]"
+            )
         return out.assign("text", f"_str_({value})")
 
     def choice(
         self,
-        site: Choice,
+        point: Choice,
         at: Place,
         weights: list[Bound],
         derive: Callable[[str, int], None],
@@ -163,14 +169,14 @@ class Elements:
             else:
                 running = out.assign("bound", f"{running} + {weight}") if running else weight
             bounds.append(running)
-        out.origin = site.span.line
-        if not any(option.weight for option in site.options):
-            guard = out.constant(Guard(site.span, f"<{site.name}> with no eligible alternative"))
+        out.origin = point.span.line
+        if not any(option.weight for option in point.options):
+            guard = out.constant(Guard(point.span, f"<{point.name}> with no eligible alternative"))
             out.line(f"if not {running}: raise _Veto_({guard})")
-        node = self.mode.enter(site, at, weights, running)
-        with self._attempts(site, node):
-            choice, bounds = self.mode.decide(site, node, bounds)
-            words = [word(option) for option in site.options]
+        node = self.mode.enter(point, at, weights, running)
+        with self._attempts(point, node):
+            choice, bounds = self.mode.decide(point, node, bounds)
+            words = [word(option) for option in point.options]
             if not choice.isidentifier():
                 choice = out.assign("choice", choice)
 
@@ -181,7 +187,7 @@ class Elements:
                     spans = zip(words[first:], small, small[1:], strict=False)
                     table = [None] * small[0] + [text for text, low, high in spans for _ in range(low, high)]
                     finish_word(node, f"{out.constant(table)}[{choice}]")
-                elif first == last and site.options[first].weight == 0:
+                elif first == last and point.options[first].weight == 0:
                     out.line("pass")
                 elif first == last:
                     derive(node, first)
@@ -195,8 +201,8 @@ class Elements:
             branch(0, len(bounds) - 1)
 
     @contextmanager
-    def _attempts(self, site: Choice, node: str) -> Iterator[None]:
-        if not (site.vetoes and self.mode.undoes):
+    def _attempts(self, point: Choice, node: str) -> Iterator[None]:
+        if not (point.vetoes and self.mode.undoes):
             yield
             return
         with self.out.block("while True"):
@@ -206,13 +212,13 @@ class Elements:
             with self.out.block("except _Veto_ as _veto_"):
                 self.mode.retry(node)
 
-    def _group(self, site: Choice, at: Place, flow: Flow) -> str:
+    def _group(self, point: Choice, at: Place, flow: Flow) -> str:
         out, text = self.out, self.out.name("text")
         # What comes out is kept apart until the group is done, so that a second attempt is handed the same.
         inner = evolve(flow, wanted={name: out.name("attribute") for name in flow.wanted})
 
         def derive(node: str, number: int) -> None:
-            option = site.options[number]
+            option = point.options[number]
             elements = option.alternative.elements
             speakers = [place for place, each in enumerate(elements) if not isinstance(each, ir.Text)]
             if len(speakers) != 1:
@@ -221,6 +227,7 @@ class Elements:
             for place, element in enumerate(elements):
                 if isinstance(element, ir.Text):
                     pieces.append((True, element.value))
+                    self.mode.skip(element.value)
                 else:
                     each = inner if [place] == speakers else evolve(flow, wanted={})
                     pieces.append(
@@ -233,7 +240,7 @@ class Elements:
             out.line(f"{text} = {expression}")
 
         with self._loop():
-            self.choice(site, at, [1] * len(site.options), derive, finish_word)
+            self.choice(point, at, [1] * len(point.options), derive, finish_word)
         for name, variable in flow.wanted.items():
             out.line(f"{variable} = {inner.wanted[name]}")
         return text
@@ -244,12 +251,13 @@ class Elements:
         yield
         self._loops -= 1
 
-    def _in_function(self, element: ir.Element, site: Site | None, at: Place, flow: Flow) -> str:
+    def _in_function(self, element: ir.Element, point: ChoicePoint | None, at: Place, flow: Flow) -> str:
         out, loops = self.out, self._loops
         inner = evolve(flow, wanted={name: out.name("attribute") for name in flow.wanted})
         self._loops = 0
-        with self.function(name := out.name("element"), []):
-            out.line(f"return {', '.join([self.derive(element, site, at, inner), *inner.wanted.values()])}")
+        with self.function(name := out.name("element"), self.mode.parameters):
+            out.line(f"return {', '.join([self._derive(element, point, at, inner), *inner.wanted.values()])}")
         self._loops = loops
-        out.line(f"{', '.join([text := out.name('text'), *flow.wanted.values()])} = {self.call(name, [])}")
+        text = out.name("text")
+        out.line(f"{', '.join([text, *flow.wanted.values()])} = {self.call(name, self.mode.parameters)}")
         return text

@@ -11,11 +11,12 @@ from agdsl import ir
 from agdsl.engine import modes, tree
 from agdsl.engine.choosers import Codons
 from agdsl.engine.compiler import Compiler
-from agdsl.engine.derivation import Derivation, Outline
+from agdsl.engine.derivation import Derivation
+from agdsl.engine.flat import Flattening, FlatTree, NormalGenome, Normalizing
 from agdsl.engine.namespace import Namespace
+from agdsl.engine.points import ChoiceGraph, nodes_per_codon
 from agdsl.engine.reading import Dice, Reading
 from agdsl.engine.runtime import END, VETOED, Invalid, Restart, Veto
-from agdsl.engine.sites import Skeleton, nodes_per_codon
 from agdsl.engine.trace import ABOVE_ROOT, Chooser, Step, Trace, codon_of
 from agdsl.engine.wiring import Wiring
 from agdsl.errors import BlockError, UsageError, whole_number
@@ -29,21 +30,21 @@ class Engine:
         self.retries: int = grammar.option("retries")
         self.max_steps: int = grammar.option("max_steps")
         self.namespace = Namespace(grammar, params, seed)
-        self.skeleton = Skeleton(grammar, self.namespace)
+        self.graph = ChoiceGraph(grammar, self.namespace)
         self.wiring = Wiring(grammar)
         self._compiled: dict[tuple[type[modes.Mode], bool], Callable[..., None]] = {}
-        self._vetoes = self.skeleton.start.vetoes
+        self._vetoes = self.graph.start.vetoes
         self._mode = modes.Undoing if self._vetoes else modes.Mode
         self._fast = self._function(self._mode, deep=False)
         # With fewer codons and vetoes than this, a derivation cannot pass max_steps, and need not count.
-        self.safe_length = int(self.max_steps / nodes_per_codon(self.skeleton))
+        self.safe_length = int(self.max_steps / nodes_per_codon(self.graph))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Engine, (self.grammar, self.overrides, self.seed)
 
     def _function(self, mode: type[modes.Mode], deep: bool) -> Callable[..., None]:
         if (mode, deep) not in self._compiled:
-            compiler = Compiler(self.namespace, self.skeleton, self.wiring, mode, deep)
+            compiler = Compiler(self.namespace, self.graph, self.wiring, mode, deep)
             self._compiled[mode, deep] = compiler.build()
         return self._compiled[mode, deep]
 
@@ -65,7 +66,7 @@ class Engine:
         wraps, max_depth = whole_number("wraps", wraps or 0, 0), whole_number("max_depth", max_depth)
         if max_depth is None and len(genome) * (wraps + 1) < self.safe_length:
             return self.read([*genome * (wraps + 1), END])
-        return self.steer(Codons(genome, wraps), max_depth)[0]
+        return self.derive_with(Codons(genome, wraps), max_depth)[0]
 
     def read(self, codons: list[int], deep: bool = False) -> Derivation:
         """Map a list of ints that ends with END, and that nobody else holds."""
@@ -83,27 +84,12 @@ class Engine:
         except (Invalid, Veto) as signal:
             result.reason = self._reason(signal)
         except Restart:
-            return self.steer(Codons(codons[:-1]))[0]
+            return self.derive_with(Codons(codons[:-1]))[0]
         except Exception as error:
             if isinstance(error, RecursionError) and not deep:
                 return self.read(codons, deep=True)
             raise self.namespace.blame(error, result.genome) from error
         return result
-
-    def read_outlined(self, codons: list[int]) -> Derivation:
-        """As `read`, for a caller that wants every outline: where nothing vetoes, one pass gives both."""
-        if not self._vetoes:
-            result = Derivation(self, codons, unread := iter(codons))
-            choices: list[int] = []
-            spans: list[Any] = []
-            try:
-                self._function(modes.Outlining, False)(unread, choices, spans, result)
-            except (Invalid, Exception):
-                return self.read(codons)  # which says why
-            result.choices = tuple(choices)
-            result.outline = Outline(result.choices, spans)
-            return result
-        return self.read(codons)
 
     def draw(self, rng: Random) -> Derivation | None:
         """One attempt at a random derivation on the fast path, if it is valid and needed no steering."""
@@ -132,7 +118,7 @@ class Engine:
         result.genome, result.used, result.reason = genome, used, reason or result.reason
         return result
 
-    def steer(self, chooser: Chooser, max_depth: int | None = None) -> tuple[Derivation, Trace]:
+    def derive_with(self, chooser: Chooser, max_depth: int | None = None) -> tuple[Derivation, Trace]:
         """The derivation that a chooser makes, and its steps."""
         trace = Trace(chooser, self.retries, self.max_steps, math.inf if max_depth is None else max_depth)
         result, deep, again = Derivation(self, [], _NOTHING), False, False
@@ -153,27 +139,34 @@ class Engine:
                     raise self.namespace.blame(error, _genome(trace.steps)) from error
                 deep = True
         result.genome = _genome(trace.steps)
-        result.choices = tuple([step.choice for step in trace.steps if step.site.reads])
+        result.choices = tuple([step.choice for step in trace.steps if step.point.reads])
         result.used = chooser.used if isinstance(chooser, Codons) else len(result.genome)
         return result, trace
 
     def steps(self, derivation: Derivation) -> list[Step]:
-        return self.steer(Codons(derivation.genome))[1].steps
+        return self.derive_with(Codons(derivation.genome))[1].steps
 
-    def outline(self, genome: list[int]) -> Outline:
-        choices: list[int] = []
-        spans: list[Any] = []
-        self._again(modes.Outlining, genome, (choices, spans))
-        return Outline(tuple(choices), spans)
+    def normal_genome(self, genome: list[int]) -> NormalGenome:
+        normal: list[int] = []
+        self._again(Normalizing, genome, lambda: (_emptied(normal), FlatTree()))
+        return self.graph.pack(normal)
+
+    def flat_tree(self, genome: list[int]) -> FlatTree:
+        flat, normal = FlatTree(), list[int]()
+        flat.text = self._again(
+            Flattening, genome, lambda: (_emptied(normal), flat, _emptied(flat.subtrees), 0)
+        )
+        flat.genome = self.graph.pack(normal)
+        return flat
 
     def tree(self, genome: list[int]) -> tree.Node:
-        return tree.finished(self._again(modes.TreeBuilding, genome, ()), self.wiring.cells)
+        return tree.finished(self._again(modes.TreeBuilding, genome, tuple), self.wiring.cells)
 
     def _again(self, mode: type[modes.Mode], genome: list[int], records: Any, deep: bool = False) -> Any:
         """Derive a valid genome once more, to fill the mode's lists. Gives the text."""
         result = Derivation(self, genome, _NOTHING)
         try:
-            self._function(mode, deep)(iter([*genome, END]), *records, result)
+            self._function(mode, deep)(iter([*genome, END]), *records(), result)
         except (Invalid, Veto):
             raise BlockError(
                 f"{self.grammar.path}: the same codons gave another derivation the second time; "
@@ -182,8 +175,6 @@ class Engine:
         except Exception as error:
             if deep or not isinstance(error, RecursionError):
                 raise self.namespace.blame(error, genome) from error
-            for record in records:
-                record.clear()
             return self._again(mode, genome, records, deep=True)
         return result.text
 
@@ -191,6 +182,11 @@ class Engine:
         if isinstance(signal, Invalid):
             return str(signal)
         return f"{VETOED} {signal.guard.description} at {self.grammar.path}:{signal.guard.span.line}"
+
+
+def _emptied(record: list[Any]) -> list[Any]:
+    record.clear()
+    return record
 
 
 def _integers(genome: list[Any]) -> list[int]:
@@ -201,4 +197,4 @@ def _integers(genome: list[Any]) -> list[int]:
 
 
 def _genome(steps: list[Step]) -> list[int]:
-    return [codon_of(step) for step in steps if step.site.reads and step.choice >= 0]
+    return [codon_of(step) for step in steps if step.point.reads and step.choice >= 0]

@@ -2,15 +2,14 @@
 nothing that touches attributes.
 """
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 from operator import length_hint
 from typing import NamedTuple
 
-from agdsl.engine import reading, tree, values
+from agdsl.engine import reading, tree
+from agdsl.engine.points import Choice, ChoicePoint, Value
 from agdsl.engine.runtime import Guard
-from agdsl.engine.sites import Choice, Site, Value
 from agdsl.engine.source import Source
 
 Bound = int | str  # a number, or the variable that holds it
@@ -18,7 +17,7 @@ Piece = tuple[bool, str]  # whether it is literal text, and that text or an expr
 
 
 class Place(NamedTuple):
-    """Expressions for a site's parent step and for its place there."""
+    """Expressions for a point's parent step and for its place there."""
 
     parent: str
     place: int | str
@@ -42,23 +41,26 @@ class Mode:
     def index(self, size: Bound) -> str:
         return f"_next_(_it_) % {size}"
 
-    def pick(self, site: Site, at: Place, options: str, size: Bound) -> tuple[str, str]:
+    def pick(self, point: ChoicePoint, at: Place, options: str, size: Bound) -> tuple[str, str]:
         """Choose among values or counts. Gives the step and an expression for the index."""
-        return "", self.index(size) if site.reads else "0"
+        return "", self.index(size) if point.reads else "0"
 
-    def chooser(self, site: Value, guard: Guard, parent: str) -> str:
+    def chooser(self, point: Value, guard: Guard, parent: str) -> str:
         """A function and its first arguments, which together are `choose`."""
-        return f"_choose_, {self.out.constant(guard)}, _it_, None"
+        return f"_choose_, {self.out.constant(guard)}, {self.choose_arguments()}"
 
-    def enter(self, site: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
+    def choose_arguments(self) -> str:
+        return "_it_, None"
+
+    def enter(self, point: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
         """Start a rule or a group, and give the variable that stands for it."""
         return ""
 
-    def decide(self, site: Choice, node: str, bounds: list[Bound]) -> tuple[str, list[Bound]]:
+    def decide(self, point: Choice, node: str, bounds: list[Bound]) -> tuple[str, list[Bound]]:
         """Choose an alternative: the first whose bound is above the value of the expression given."""
-        return self.index(bounds[-1]) if site.reads else "0", bounds
+        return self.index(bounds[-1]) if point.reads else "0", bounds
 
-    def leave(self, site: Choice, node: str, text: str, attributes: dict[str, str]) -> str:
+    def leave(self, point: Choice, node: str, text: str, attributes: dict[str, str]) -> str:
         return text
 
     def join(self, pieces: list[Piece]) -> str:
@@ -77,6 +79,24 @@ class Mode:
 
     def spend(self, count: str) -> None:
         """Count repetitions that are not nodes themselves against max_steps."""
+
+    # These tell a mode where it is in the text.
+
+    def begin(self) -> str:
+        """An element begins. What this gives is passed to `end`."""
+        return ""
+
+    def end(self, point: ChoicePoint | None, start: str, text: str) -> None:
+        pass
+
+    def skip(self, literal: str, condition: str = "True") -> None:
+        """Literal text comes next, if the condition holds."""
+
+    def begin_rest(self, texts: str) -> None:
+        """`X*` is about to ask "once more?". Each time but the first, the rest of it is a subtree."""
+
+    def end_rests(self, point: Choice, texts: str) -> None:
+        pass
 
     # Only modes that undo need the rest.
 
@@ -104,8 +124,8 @@ class Undoing(Mode):
         self.out.line(f"{mark}log_ = _len_(_run_)")
         return mark
 
-    def enter(self, site: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
-        if not site.vetoes:
+    def enter(self, point: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
+        if not point.vetoes:
             return ""
         self.out.line(f"{(node := self.mark())}tries_ = {self.retries}")
         return node
@@ -121,46 +141,6 @@ class Undoing(Mode):
             self.out.line(f"_run_.recount({count[0]}, {count[1]})")
 
 
-class Outlining(Mode):
-    """Records the choice that each codon makes, and the codons that each rule and real number covers."""
-
-    parameters = ("_it_", "_choices_", "_spans_")
-
-    def __init__(self, out: Source, retries: int) -> None:
-        super().__init__(out, retries)
-        out.constants |= {"_bisect_": bisect_right, "_Reals_": values.Reals}
-
-    def index(self, size: Bound) -> str:
-        return self._recorded(super().index(size))
-
-    def _recorded(self, choice: str) -> str:
-        self.out.line(f"_choices_.append({(name := self.out.assign('choice', choice))})")
-        return name
-
-    def pick(self, site: Site, at: Place, options: str, size: Bound) -> tuple[str, str]:
-        picked = super().pick(site, at, options, size)
-        if isinstance(site, Value) and isinstance(site.options, values.Reals | None):
-            record = f"_spans_.append(({options}, _len_(_choices_) - 1, _len_(_choices_)))"
-            self.out.line(f"if _type_({options}) is _Reals_: {record}")
-        return picked
-
-    def chooser(self, site: Value, guard: Guard, parent: str) -> str:
-        return f"_choose_, {self.out.constant(guard)}, _it_, _choices_"
-
-    def enter(self, site: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
-        return self.out.assign("start", "_len_(_choices_)") if site.name else ""
-
-    def decide(self, site: Choice, node: str, bounds: list[Bound]) -> tuple[str, list[Bound]]:
-        if not site.reads or bounds == (plain := _one_each(bounds)):
-            return super().decide(site, node, bounds)
-        listed = ", ".join(map(str, bounds))
-        return self._recorded(f"_bisect_(({listed},), {super().index(bounds[-1])})"), plain
-
-    def leave(self, site: Choice, node: str, text: str, attributes: dict[str, str]) -> str:
-        self.out.line(f"_spans_.append(({site.name!r}, {node}, _len_(_choices_)))")
-        return text
-
-
 class TreeBuilding(Mode):
     inlines_words = False
     keeps_all_attributes = True
@@ -169,9 +149,9 @@ class TreeBuilding(Mode):
         super().__init__(out, retries)
         out.constants |= {"_node_": tree.node, "_joined_": tree.joined, "_rewritten_": tree.rewritten}
 
-    def leave(self, site: Choice, node: str, text: str, attributes: dict[str, str]) -> str:
+    def leave(self, point: Choice, node: str, text: str, attributes: dict[str, str]) -> str:
         held = ", ".join(f"{name!r}: {variable}" for name, variable in attributes.items())
-        return f"_node_({site.name!r}, {text}, {{{held}}})"
+        return f"_node_({point.name!r}, {text}, {{{held}}})"
 
     def join(self, pieces: list[Piece]) -> str:
         return f"_joined_([{', '.join(repr(text) if plain else text for plain, text in pieces)}])"
@@ -193,24 +173,24 @@ class Tracing(Mode):
     def arguments(self, at: Place) -> Sequence[str]:
         return "_run_", at.parent, str(at.place)
 
-    def _step(self, method: str, site: Site, at: Place, options: str, size: Bound) -> str:
-        arguments = f"{self.out.constant(site)}, {at.parent}, {at.place}, {options}, {size}"
+    def _step(self, method: str, point: ChoicePoint, at: Place, options: str, size: Bound) -> str:
+        arguments = f"{self.out.constant(point)}, {at.parent}, {at.place}, {options}, {size}"
         return self.out.assign("step", f"_run_.{method}({arguments})")
 
-    def pick(self, site: Site, at: Place, options: str, size: Bound) -> tuple[str, str]:
-        step = self._step("pick", site, at, options, size)
+    def pick(self, point: ChoicePoint, at: Place, options: str, size: Bound) -> tuple[str, str]:
+        step = self._step("pick", point, at, options, size)
         return step, f"{step}.choice"
 
-    def chooser(self, site: Value, guard: Guard, parent: str) -> str:
-        return f"_run_.choose, {self.out.constant(site)}, {self.out.constant(guard)}, {parent}"
+    def chooser(self, point: Value, guard: Guard, parent: str) -> str:
+        return f"_run_.choose, {self.out.constant(point)}, {self.out.constant(guard)}, {parent}"
 
-    def enter(self, site: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
-        options = self.out.constant(site.weights) if site.weights else f"({', '.join(map(str, weights))},)"
-        return self._step("enter" if site.vetoes else "pick", site, at, options, total)
+    def enter(self, point: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
+        options = self.out.constant(point.weights) if point.weights else f"({', '.join(map(str, weights))},)"
+        return self._step("enter" if point.vetoes else "pick", point, at, options, total)
 
-    def decide(self, site: Choice, node: str, bounds: list[Bound]) -> tuple[str, list[Bound]]:
-        choice = self.out.assign("choice", f"_run_.decide({node})" if site.vetoes else f"{node}.choice")
-        return choice, _one_each(bounds)
+    def decide(self, point: Choice, node: str, bounds: list[Bound]) -> tuple[str, list[Bound]]:
+        choice = self.out.assign("choice", f"_run_.decide({node})" if point.vetoes else f"{node}.choice")
+        return choice, one_each(bounds)
 
     def spend(self, count: str) -> None:
         self.out.line(f"_run_.spend({count})")
@@ -227,5 +207,5 @@ class Tracing(Mode):
         self.out.line(f"_run_.curtail({step}, {choice}, {at}, {mark}[1], _veto_)")
 
 
-def _one_each(bounds: list[Bound]) -> list[Bound]:
+def one_each(bounds: list[Bound]) -> list[Bound]:
     return list(accumulate([1] * len(bounds)))

@@ -6,39 +6,39 @@ from attrs import evolve
 
 from agdsl import ir
 from agdsl.engine.modes import Place
+from agdsl.engine.points import Choice, Count
 from agdsl.engine.scope import Flow
-from agdsl.engine.sites import Choice, Count
 
 if TYPE_CHECKING:
     from agdsl.engine.elements import Elements
 
 
 class Repetition:
-    def __init__(self, elements: "Elements", element: ir.Repeat, site: Choice | Count, flow: Flow) -> None:
-        self.elements, self.element, self.site, self.flow = elements, element, site, flow
+    def __init__(self, elements: "Elements", element: ir.Repeat, point: Choice | Count, flow: Flow) -> None:
+        self.elements, self.element, self.point, self.flow = elements, element, point, flow
         self.out, self.mode, self.wiring = elements.out, elements.mode, elements.wiring
         self.texts = self.out.assign("texts", "[]")
         self.lists = {name: self.out.assign("list", "[]") for name in flow.wanted if name != "texts"}
 
     def write(self, at: Place) -> str:
         """Gives the variable with the joined text."""
-        if isinstance(self.site, Count):
-            self._counted(self.site, at)
+        if isinstance(self.point, Count):
+            self._counted(self.point, at)
         else:
-            self._open_ended(self.site, at)
+            self._open_ended(self.point, at)
         for name, variable in self.flow.wanted.items():
             value = self.texts if name == "texts" else f"_gathered_({self.lists[name]})"
             self.out.line(f"{variable} = {f'[{value}]' if name in self.wiring.cells else value}")
         return self.out.assign("text", self.mode.join_all(self.texts, self.element.separator))
 
-    def _counted(self, site: Count, at: Place) -> None:
+    def _counted(self, point: Count, at: Place) -> None:
         out, mode = self.out, self.mode
-        options, size = self.elements.options(self.element, site, "_counts_", self.flow)
-        curtails = mode.undoes and site.reads and site.vetoes
+        options, size = self.elements.options(self.element, point, "_counts_", self.flow)
+        curtails = mode.undoes and point.reads and point.vetoes
         before_count = mode.mark() if curtails else ""
-        step, index = mode.pick(site, at, options, size)
+        step, index = mode.pick(point, at, options, size)
         with out.block(f"for {(number := out.name('number'))} in _range_({options}[{index}])"):
-            if site.item is None:
+            if point.item is None:
                 mode.spend("1")
             if curtails:
                 recount = before_count, f"{number} - {options}[0]"
@@ -46,26 +46,26 @@ class Repetition:
             else:
                 self._item(Place(step, number))
 
-    def _open_ended(self, site: Choice, at: Place) -> None:
+    def _open_ended(self, point: Choice, at: Place) -> None:
         out, mode = self.out, self.mode
-        more = site.options[-1].parts[1]
+        more = point.options[-1].parts[1]
         assert isinstance(more, Choice)
-        curtails = mode.undoes and site.vetoes
+        curtails = mode.undoes and point.vetoes
         step = out.name("step")
         with out.block("while True"):
+            mode.begin_rest(self.texts)
             mark = mode.mark() if curtails else ""
-            for header, each, place in ((f"if not {self.texts}", site, at), ("else", more, Place(step, 1))):
+            for header, each, place in ((f"if not {self.texts}", point, at), ("else", more, Place(step, 1))):
                 with out.block(header):
                     made, index = mode.pick(each, place, out.constant(each.weights), len(each.options))
                     out.line(f"{step} = {made or None}")
-                    if each is more:
+                    if each.reads:
                         out.line(f"if not {index}: break")
             if curtails:
-                self._item_or_end(
-                    Place(step, 0), "False" if site is more else f"not {self.texts}", mark, None
-                )
+                self._item_or_end(Place(step, 0), "False" if point.reads else f"not {self.texts}", mark, None)
             else:
                 self._item(Place(step, 0))
+        mode.end_rests(more, self.texts)
 
     def _item_or_end(self, at: Place, required: str, mark: str, recount: tuple[str, str] | None) -> None:
         """A veto from a repetition beyond the least count only ends the repetition."""
@@ -84,7 +84,8 @@ class Repetition:
             if not flow.scope.mentions[flow.place][name] & {"link", "share"}:
                 given[name] = out.assign("cell", f"_duplicate_({given[name]})")
         inner = evolve(flow, given=given, wanted={name: out.name("attribute") for name in self.lists})
-        site = self.site.item if isinstance(self.site, Count) else self.site.options[-1].parts.get(0)
-        out.line(f"{self.texts}.append({self.elements.derive(self.element.item, site, at, inner)})")
+        point = self.point.item if isinstance(self.point, Count) else self.point.options[-1].parts.get(0)
+        self.mode.skip(self.element.separator, self.texts)
+        out.line(f"{self.texts}.append({self.elements.derive(self.element.item, point, at, inner)})")
         for name, variable in inner.wanted.items():
             out.line(f"{self.lists[name]}.append({variable}{'[0]' * (name in cells)})")

@@ -17,7 +17,7 @@ PATIENCE = 10  # times max_steps, over all attempts
 
 def samples(engine: Engine, rng: Random, max_depth: int | None) -> Iterator[Derivation]:
     """Valid derivations without end. Where no recursion forks, only a failed attempt needs steering."""
-    free = max_depth is None and engine.safe_length > 0 and not engine.skeleton.branches
+    free = max_depth is None and engine.safe_length > 0 and not engine.graph.branches
     while True:
         yield (engine.draw(rng) if free else None) or sample(engine, rng, max_depth)[0]
 
@@ -26,7 +26,7 @@ def sample(
     engine: Engine, rng: Random, max_depth: int | None = None, first: Callable[[], Chooser] | None = None
 ) -> tuple[Derivation, Trace]:
     """A valid derivation and its steps. `first` makes the choosers of the first few attempts."""
-    start = engine.skeleton.start
+    start = engine.graph.start
     if max_depth is not None and start.depth > max_depth:
         raise SampleError(
             f"<{start.name}> needs a depth of at least {start.depth}, and max_depth is {max_depth}"
@@ -40,7 +40,7 @@ def sample(
             # Guards may want a larger or a smaller derivation than usual, so failures widen the budgets.
             widening = 1 + len(reasons) // 2
             chooser = Sampler(rng, engine.max_steps, max_depth, 20 / widening, 200 * widening)
-        derivation, trace = engine.steer(chooser, max_depth)
+        derivation, trace = engine.derive_with(chooser, max_depth)
         if derivation.valid:
             return derivation, trace
         reasons.append(derivation.reason)

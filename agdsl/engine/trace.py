@@ -9,26 +9,28 @@ from typing import Any, Protocol
 
 from agdsl.engine import values
 from agdsl.engine.journal import Journal
+from agdsl.engine.points import Choice, ChoicePoint
 from agdsl.engine.runtime import Guard, Invalid, Restart, Veto
-from agdsl.engine.sites import Choice, Site
 
 # Replaying after a veto costs the whole derivation again; this many times max_steps is the most spent on it.
 REPLAY_ALLOWANCE = 200
 
 
 class Step:
-    """One visit to a site."""
+    """One visit to a point."""
 
     __slots__ = (
         *("choice", "codon", "depth", "failures", "index", "mark", "note", "options"),
-        *("parent", "picks", "place", "plan", "site", "size"),
+        *("parent", "picks", "place", "plan", "point", "size"),
     )
 
-    def __init__(self, site: Site, parent: "Step", place: int, index: int, options: Any, size: int) -> None:
-        self.site, self.parent, self.place, self.index = site, parent, place, index
+    def __init__(
+        self, point: ChoicePoint, parent: "Step", place: int, index: int, options: Any, size: int
+    ) -> None:
+        self.point, self.parent, self.place, self.index = point, parent, place, index
         self.options = options  # a Choice's weights, where 0 is not eligible; else the values or the counts
         self.size = size  # what a codon is divided by
-        self.depth: int = parent.depth + 1 if site.name else parent.depth
+        self.depth: int = parent.depth + 1 if point.name else parent.depth
         self.choice = -1  # an index into `options`
         self.failures = 0  # vetoed attempts so far
         self.picks = 0  # calls of `choose`, whose places count down from -1
@@ -43,7 +45,7 @@ class Chooser(Protocol):
         """An index into `step.options`. It is asked at every step, and again after each veto there.
 
         It may raise `Veto` or `Invalid`. What it wants to know of the path goes in the notes of the steps:
-        it is not told when steps are undone. The root's parent has no site.
+        it is not told when steps are undone. The root's parent has no point.
         """
 
 
@@ -71,15 +73,15 @@ class Trace(Journal):
         self.at = 0
         self.clear()
 
-    def enter(self, site: Site, parent: Step, place: int, options: Any, size: int) -> Step:
+    def enter(self, point: ChoicePoint, parent: Step, place: int, options: Any, size: int) -> Step:
         at, steps = self.at, self.steps
         self.at = at + 1
         if at < len(steps):
             step = steps[at]
             step.picks = 0
         else:
-            steps.append(step := Step(site, parent, place, at, options, size))
-            if site.name:
+            steps.append(step := Step(point, parent, place, at, options, size))
+            if point.name:
                 self._nodes += 1
                 if self._nodes > self._max_steps:
                     self.spend(0)
@@ -93,17 +95,17 @@ class Trace(Journal):
             step.choice = self._choose(step)
         return step.choice
 
-    def pick(self, site: Site, parent: Step, place: int, options: Any, size: int) -> Step:
-        step = self.enter(site, parent, place, options, size)
+    def pick(self, point: ChoicePoint, parent: Step, place: int, options: Any, size: int) -> Step:
+        step = self.enter(point, parent, place, options, size)
         if step.choice < 0:
             step.choice = self._choose(step)
         return step
 
-    def choose(self, site: Site, guard: Guard, parent: Step, source: Iterable[Any]) -> Any:
+    def choose(self, point: ChoicePoint, guard: Guard, parent: Step, source: Iterable[Any]) -> Any:
         if not (options := values.items(source)):
             raise Veto(guard)
         parent.picks += 1
-        return options[self.pick(site, parent, -parent.picks, options, values.size_of(options)).choice]
+        return options[self.pick(point, parent, -parent.picks, options, values.size_of(options)).choice]
 
     def spend(self, nodes: int) -> None:
         self._nodes += nodes
@@ -144,4 +146,4 @@ def codon_of(step: Step) -> int:
     """The codon that makes this step's choice."""
     if step.codon is not None:
         return step.codon
-    return sum(step.options[: step.choice]) if type(step.site) is Choice else step.choice
+    return sum(step.options[: step.choice]) if type(step.point) is Choice else step.choice

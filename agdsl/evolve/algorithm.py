@@ -1,6 +1,6 @@
 """What the search asks of an algorithm, and what it offers one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Any, Protocol
 
@@ -20,11 +20,11 @@ class Individual:
     # Lower is better, whichever way the user's fitness runs, and what is not a number is inf.
     loss: float  # of several objectives, the first; of several cases, the sum
     losses: tuple[float, ...]  # empty where the fitness is one number
-    size: int  # of the text
 
-    def __init__(self, derivation: Derivation, plan: Any = None) -> None:
+    def __init__(self, derivation: Derivation, plan: Any = None, size: int | None = None) -> None:
         self.derivation = derivation  # A problem may swap it for one with better constants.
         self.plan = plan  # The algorithm's own. Checkpoints save it as JSON, so tuples come back as lists.
+        self.size = len(derivation.genome) if size is None else size  # in nodes that make a choice
         self.fitness: Fitness | None = None
         self.fresh = True  # false where the score came from the cache
 
@@ -34,10 +34,10 @@ class Context:
     grammar: Grammar
     rng: Random  # the only source of randomness; checkpoints save it
     known: Sequence[Derivation]  # solutions that the first batch should hold
-    by_choices: bool  # whether the cache will ask each candidate for its `choices`
+    out_of_time: Callable[[], bool]  # once it is true, `propose` should give what it has
 
 
-class Shelf(Protocol):
+class Serializer(Protocol):
     """Turns scored individuals into JSON and back."""
 
     def pack(self, individual: Individual) -> Any: ...
@@ -55,10 +55,10 @@ class Strategy(Protocol):
     def accept(self, scored: list[Individual]) -> None:
         """Learn from the valid ones of that batch, which are in the same order. There may be none."""
 
-    def save(self, shelf: Shelf) -> Any:
+    def save(self, serializer: Serializer) -> Any:
         """All that the run needs to go on exactly, as JSON. It may come between `propose` and `accept`."""
 
-    def restore(self, saved: Any, shelf: Shelf) -> None:
+    def restore(self, saved: Any, serializer: Serializer) -> None:
         """Called on a new strategy. The generator's state is restored afterwards."""
 
     def learnt(self) -> Any:

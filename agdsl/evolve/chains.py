@@ -20,7 +20,7 @@ class Chains:
 
     def choose(self, step: Step) -> int:
         """Fills slots. One that trees adjoin at is kept small, so that it is the chain that counts."""
-        return (self._quick if step.site.name in self._grown else self._usual).choose(step)
+        return (self._quick if step.point.name in self._grown else self._usual).choose(step)
 
     def individual(self, chain: list[Link]) -> Individual:
         return Individual(self.tag.follow(chain, self), chain)

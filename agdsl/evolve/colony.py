@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from agdsl.evolve import selection
-from agdsl.evolve.algorithm import Context, Individual, Shelf
+from agdsl.evolve.algorithm import Context, Individual, Serializer
 from agdsl.evolve.pheromone import Pheromone, Trails
 from agdsl.evolve.splicing import Splicer
 
@@ -130,9 +130,9 @@ class Colony:
         self._founded_at = self._improved_at = self.generation
         self._found([] if resumes else self._random_tastes())
 
-    def save(self, shelf: Shelf) -> Any:
+    def save(self, serializer: Serializer) -> Any:
         return {
-            "ants": [list(map(shelf.pack, each)) for each in (self.elite, self.veterans)],
+            "ants": [list(map(serializer.pack, each)) for each in (self.elite, self.veterans)],
             "tastes": self._tastes,
             "trails": self.trails.save(),
             "shown": None if self._shown is self.trails else self._shown.save(),
@@ -141,8 +141,8 @@ class Colony:
             "splicer": self.splicer.save(),
         }
 
-    def restore(self, saved: Any, shelf: Shelf) -> None:
-        self.elite, self.veterans = (list(map(shelf.unpack, each)) for each in saved["ants"])
+    def restore(self, saved: Any, serializer: Serializer) -> None:
+        self.elite, self.veterans = (list(map(serializer.unpack, each)) for each in saved["ants"])
         self._found(saved["tastes"])
         self.trails.restore(saved["trails"])
         self._shown = self.trails

@@ -8,8 +8,8 @@ from typing import Literal
 from agdsl.engine.choosers import Follower, Plan, Sampler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
+from agdsl.engine.points import Choice, ChoicePoint, Count
 from agdsl.engine.sampling import sample
-from agdsl.engine.sites import Choice, Count, Site
 from agdsl.engine.trace import Chooser, Step
 from agdsl.errors import SampleError
 
@@ -24,7 +24,7 @@ def founders(
     engine: Engine, rng: Random, count: int, method: Method, max_depth: int | None
 ) -> list[tuple[Derivation, list[Step]]]:
     """Up to `count` derivations with their steps; fewer where the language offers no more."""
-    least = int(min(engine.skeleton.start.depth, engine.max_steps))
+    least = int(min(engine.graph.start.depth, engine.max_steps))
     depths = range(min(least + 1, max_depth or least + 1), (max_depth or least + RAMP) + 1)
     found: dict[tuple[int, ...], tuple[Derivation, list[Step]]] = {}
     attempts = misses = 0
@@ -52,41 +52,43 @@ class Full(Sampler):
     """Takes an alternative that can grow wherever the depth allows one."""
 
     def among(self, step: Step, weights: Sequence[int]) -> int:
-        assert isinstance(step.site, Choice)
-        growing = [weight * option.grows for weight, option in zip(weights, step.site.options, strict=True)]
+        assert isinstance(step.point, Choice)
+        growing = [weight * option.grows for weight, option in zip(weights, step.point.options, strict=True)]
         return super().among(
-            step, growing if any(growing) and step.site.name and not step.failures else weights
+            step, growing if any(growing) and step.point.name and not step.failures else weights
         )
 
 
 def _ptc2(engine: Engine, rng: Random, max_depth: int | None) -> Chooser:
-    """Luke's PTC2: expand open sites in random order up to a random size, then close the rest quickly."""
-    start = engine.skeleton.start
+    """Luke's PTC2: expand open points in random order up to a random size, then close the rest quickly."""
+    start = engine.graph.start
     room = 1 + int(rng.random() * PTC2_STEPS)
     above: dict[int, Plan] = {}
-    frontier: list[tuple[dict[int, Plan], int, Site, int]] = [(above, 0, start, 0)] if start.grows else []
+    frontier: list[tuple[dict[int, Plan], int, ChoicePoint, int]] = (
+        [(above, 0, start, 0)] if start.grows else []
+    )
     while frontier and room > 0:
-        siblings, place, site, depth = frontier.pop(int(rng.random() * len(frontier)))
-        if isinstance(site, Choice):
+        siblings, place, point, depth = frontier.pop(int(rng.random() * len(frontier)))
+        if isinstance(point, Choice):
             fitting = [
                 (1 if option.weight is None else option.weight)
                 * (not max_depth or depth + option.depth <= max_depth)
-                for option in site.options
+                for option in point.options
             ]
-            growing = [weight * option.grows for weight, option in zip(fitting, site.options, strict=True)]
+            growing = [weight * option.grows for weight, option in zip(fitting, point.options, strict=True)]
             if not any(fitting):
                 continue
             [choice] = rng.choices(range(len(fitting)), growing if any(growing) else fitting)
-            parts, added = site.options[choice].parts, site.options[choice].size - site.size
-        elif isinstance(site, Count) and site.item and site.options:
-            choice = int(rng.random() * min(len(site.options), room + 1))
-            parts, added = dict.fromkeys(range(site.options[choice]), site.item), choice * site.item.size
+            parts, added = point.options[choice].parts, point.options[choice].size - point.size
+        elif isinstance(point, Count) and point.item and point.options:
+            choice = int(rng.random() * min(len(point.options), room + 1))
+            parts, added = dict.fromkeys(range(point.options[choice]), point.item), choice * point.item.size
         else:
             continue
         room -= max(int(min(added, room)), 0) if added else 0
-        siblings[place] = plan = Plan(site, choice, {})
+        siblings[place] = plan = Plan(point, choice, {})
         frontier += [
-            (plan.children, at, part, depth + bool(site.name)) for at, part in parts.items() if part.grows
+            (plan.children, at, part, depth + bool(point.name)) for at, part in parts.items() if part.grows
         ]
         room -= rng.random() < 0.05  # so that a cycle of alternatives that add nothing ends too
     closer = Sampler(rng, engine.max_steps, max_depth, least=0)

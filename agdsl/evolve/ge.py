@@ -71,7 +71,7 @@ class Classic:
         self.settings, self.context = settings, context
         self.engine, self.rng = context.grammar.engine, context.rng
         self.random = context.rng.random
-        self.read = self.engine.read_outlined if context.by_choices else self.engine.read
+        self.read = self.engine.read
         self.limit = settings.max_codons or ROOM
 
     def founders(self, count: int, first: bool) -> list[Individual]:
@@ -92,7 +92,7 @@ class Classic:
                 raise
             made = found(settings.max_depth)
         for derivation, steps in made:
-            derivation.genome = [self._disguised(step) for step in steps if step.site.reads]
+            derivation.genome = [self._disguised(step) for step in steps if step.point.reads]
         return [derivation for derivation, _ in made]
 
     def _disguised(self, step: Step) -> int:

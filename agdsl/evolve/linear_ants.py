@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
-from agdsl.evolve.algorithm import Context, Individual, Shelf
+from agdsl.evolve.algorithm import Context, Individual, Serializer
 from agdsl.evolve.chains import Chains
 from agdsl.evolve.pheromone import START, STOP, Pheromone, Table
 from agdsl.tag.grammar import Link
@@ -78,16 +78,16 @@ class LinearAnts:
         for name, link in dict.fromkeys(zip([BEFORE, *(name for name, _ in chain)], links, strict=False)):
             self.tau[name][self.entries[name].index(link)] += deposit(best.loss)
 
-    def save(self, shelf: Shelf) -> Any:
+    def save(self, serializer: Serializer) -> Any:
         return {
             "tau": {name: list(row) for name, row in self.tau.items()},
-            "ants": [shelf.pack(each) for each in self.ants],
+            "ants": [serializer.pack(each) for each in self.ants],
             "tallies": [self.generation, self._crossovers, self._parents],
         }
 
-    def restore(self, saved: Any, shelf: Shelf) -> None:
+    def restore(self, saved: Any, serializer: Serializer) -> None:
         self.tau = {name: list(row) for name, row in saved["tau"].items()}
-        self.ants = [shelf.unpack(each) for each in saved["ants"]]
+        self.ants = [serializer.unpack(each) for each in saved["ants"]]
         self.generation, self._crossovers, self._parents = saved["tallies"]
 
     def learnt(self) -> Pheromone:

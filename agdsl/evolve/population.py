@@ -9,7 +9,7 @@ from attrs import Attribute, field, frozen
 
 from agdsl.errors import UsageError
 from agdsl.evolve import selection
-from agdsl.evolve.algorithm import Context, Individual, Shelf
+from agdsl.evolve.algorithm import Context, Individual, Serializer
 
 Validator = Callable[[Any, "Attribute[Any]", Any], None]
 
@@ -158,15 +158,15 @@ class Population:
         if patience and self.generation - self._improved_at >= patience:
             self.members = []
 
-    def save(self, shelf: Shelf) -> Any:
+    def save(self, serializer: Serializer) -> Any:
         return {
-            "members": [shelf.pack(each) for each in self.members],
+            "members": [serializer.pack(each) for each in self.members],
             "tallies": [self.generation, self._births, self._founded_at, self._improved_at, self._best],
             "breeder": self.breeder.save(),
         }
 
-    def restore(self, saved: Any, shelf: Shelf) -> None:
-        self.members = [shelf.unpack(each) for each in saved["members"]]
+    def restore(self, saved: Any, serializer: Serializer) -> None:
+        self.members = [serializer.unpack(each) for each in saved["members"]]
         self.generation, self._births, self._founded_at, self._improved_at, self._best = saved["tallies"]
         self.breeder.restore(saved["breeder"])
 

@@ -8,7 +8,7 @@ from attrs import astuple
 
 from agdsl.engine.derivation import Derivation
 from agdsl.evolve import pareto
-from agdsl.evolve.algorithm import Fitness, Individual, Shelf
+from agdsl.evolve.algorithm import Fitness, Individual, Serializer
 from agdsl.evolve.cache import untangled
 from agdsl.evolve.result import Generation
 
@@ -61,18 +61,18 @@ class Records:
             self._stride *= 2
             self.history = [each for each in self.history if each.generation % self._stride == 0]
 
-    def save(self, shelf: Shelf) -> Any:
+    def save(self, serializer: Serializer) -> Any:
         return {
-            "best": self.best and shelf.pack(self.best),
-            "pareto": [shelf.pack(each) for each in self._pareto],
-            "sizes": [[size, shelf.pack(each)] for size, each in self._by_size.items()],
+            "best": self.best and serializer.pack(self.best),
+            "pareto": [serializer.pack(each) for each in self._pareto],
+            "sizes": [[size, serializer.pack(each)] for size, each in self._by_size.items()],
             "history": [astuple(each) for each in self.history],
             "stride": self._stride,
         }
 
-    def restore(self, saved: Any, shelf: Shelf) -> None:
-        self.best = saved["best"] and shelf.unpack(saved["best"])
-        self._pareto = [shelf.unpack(each) for each in saved["pareto"]]
-        self._by_size = {size: shelf.unpack(each) for size, each in saved["sizes"]}
+    def restore(self, saved: Any, serializer: Serializer) -> None:
+        self.best = saved["best"] and serializer.unpack(saved["best"])
+        self._pareto = [serializer.unpack(each) for each in saved["pareto"]]
+        self._by_size = {size: serializer.unpack(each) for size, each in saved["sizes"]}
         self.history = [Generation(*map(untangled, each)) for each in saved["history"]]
         self._stride = saved["stride"]

@@ -57,7 +57,7 @@ class Goal:
         return numbers
 
     def assign(self, individual: Individual, fitness: Fitness) -> None:
-        individual.fitness, individual.size = fitness, len(individual.derivation.text or "")
+        individual.fitness = fitness
         if not isinstance(fitness, tuple):
             individual.loss, individual.losses = self._sign * fitness if fitness == fitness else math.inf, ()
             return

@@ -77,7 +77,7 @@ class Search:
         self._goal = Goal(maximize, target, self.algorithm.per_case)
         self._records = Records(getattr(problem, "size", None), self.algorithm.per_case)
         self._rng = Random(self.seed)
-        context = Context(grammar, self._rng, self.known, by_choices=cache and not self._by_text)
+        context = Context(grammar, self._rng, self.known, lambda: self.stopped == "seconds")
         self._strategy = self.algorithm.start(context)
         self._counts = Counts()
         self._batch: list[Individual] = []  # the valid proposals

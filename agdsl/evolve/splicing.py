@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from agdsl.engine.choosers import Codons, Sampler
 from agdsl.engine.derivation import Derivation
-from agdsl.engine.sites import Value
+from agdsl.engine.points import Value
 from agdsl.engine.values import Characters, Reals, size_of
 from agdsl.errors import SampleError
 from agdsl.evolve.algorithm import Context, Individual
@@ -71,7 +71,7 @@ class Splicer:
             return Individual(walked)
         engine = self.context.grammar.engine
         finisher = Finisher(self.outline.derived_tree(walked.choices), Sampler(self.rng, engine.max_steps))
-        return Individual(engine.steer(finisher)[0], walked.genome)
+        return Individual(engine.derive_with(finisher)[0], walked.genome)
 
     def children(self, mothers: Sequence[Individual], fathers: Sequence[Individual]) -> list[Individual]:
         children, trail, bounds = [], self.trail, self._bounds
@@ -94,7 +94,7 @@ class Splicer:
             # Under an outline, a known solution has no plan: it competes, but cannot be a parent.
             genome = individual.plan if self.outline else individual.derivation.genome
             moves = self.walker.moves
-            steps = [] if genome is None else moves.engine.steer(Codons(genome))[1].steps
+            steps = [] if genome is None else moves.engine.derive_with(Codons(genome))[1].steps
             trail = self._trails[individual.derivation] = _trail(*moves.read(steps))
         return trail
 
@@ -119,7 +119,7 @@ class Splicer:
     def graft(self, mother: Trail, father: Trail) -> list[int]:
         """Subtree crossover."""
         own = self._any(mother.visits)
-        if not (matches := father.by_site.get(own.hole.site)):
+        if not (matches := father.by_site.get(own.hole.point)):
             return self.regrow(mother, father)
         other = self._any(matches)
         return mother.genome[: own.start] + father.genome[other.start : other.end] + mother.genome[own.end :]
@@ -127,7 +127,7 @@ class Splicer:
     def cross(self, mother: Trail, father: Trail) -> list[int]:
         """One-point crossover of two chains of adjunctions."""
         own, other = self._any(mother.trunk), self._any(father.trunk)
-        if own.hole.site is not other.hole.site:
+        if own.hole.point is not other.hole.point:
             return self.graft(mother, father)
         return mother.genome[: own.start] + father.genome[other.start : other.end] + mother.genome[own.end :]
 
@@ -138,7 +138,7 @@ class Splicer:
         first, last = sorted((int(self.random() * shared), int(self.random() * shared)))
         genome = mother.genome.copy()
         for own, other in zip(mother.slots[first : last + 1], father.slots[first:], strict=False):
-            if own.hole.site is other.hole.site and own.end - own.start == other.end - other.start == 1:
+            if own.hole.point is other.hole.point and own.end - own.start == other.end - other.start == 1:
                 genome[own.start] = father.genome[other.start]
         return genome
 
@@ -150,7 +150,7 @@ class Splicer:
     def insert(self, mother: Trail, father: Trail) -> list[int]:
         """Adjoin one more tree."""
         own = self._cut(mother)
-        if not (odds := self.walker.adjoining.get(own.hole.site)):
+        if not (odds := self.walker.adjoining.get(own.hole.point)):
             return self.replace(mother, father)
         move = self._drawn(own.hole, odds)
         return self._remade(mother, own, move, {move.foot: own})
@@ -165,7 +165,7 @@ class Splicer:
         spare = [each for each in own.children if not kept or each is not own.foot]
         for hole in reversed(move.pieces):
             if isinstance(hole, Hole) and hole not in kept:
-                at = next((at for at, each in enumerate(spare) if each.hole.site is hole.site), None)
+                at = next((at for at, each in enumerate(spare) if each.hole.point is hole.point), None)
                 kept |= {} if at is None else {hole: spare.pop(at)}
         return self._remade(mother, own, move, kept)
 
@@ -189,7 +189,7 @@ class Splicer:
     def borrow(self, mother: Trail, father: Trail) -> list[int]:
         """Adjoin a short run of the father's trees."""
         own, top = self._cut(mother), self._any(father.trunk)
-        if own.hole.site is not top.hole.site or not (low := top.foot):
+        if own.hole.point is not top.hole.point or not (low := top.foot):
             return self.replace(mother, father)
         while low.foot and self.random() < 0.5:
             low = low.foot
@@ -214,7 +214,7 @@ class Splicer:
 
     def _changed(self, trail: Trail, visit: Visit) -> list[int]:
         """Other codons for a slot. A number or a character is as often moved a little as drawn again."""
-        options = site.options if isinstance(site := visit.hole.site, Value) else None
+        options = point.options if isinstance(point := visit.hole.point, Value) else None
         if not isinstance(options, Reals | Characters | range) or self.random() < 0.5:
             return self._fresh(visit.hole)
         codon, step = trail.genome[visit.start], self.rng.gauss() * 10 ** (-1 - 3 * self.random())
@@ -228,8 +228,8 @@ def _trail(genome: list[int], visits: list[Visit]) -> Trail:
     visits = [each for each in visits if each.end > each.start and len(each.hole.moves) != 1]
     by_site: dict[object, list[Visit]] = {}
     for each in visits:
-        by_site.setdefault(each.hole.site, []).append(each)
-    trunk = [each for each in visits if each.hole.trunk and each.hole.site.cycle]
+        by_site.setdefault(each.hole.point, []).append(each)
+    trunk = [each for each in visits if each.hole.trunk and each.hole.point.cycle]
     return Trail(
-        genome, visits, trunk or visits, [each for each in visits if not each.hole.site.grows], by_site
+        genome, visits, trunk or visits, [each for each in visits if not each.hole.point.grows], by_site
     )

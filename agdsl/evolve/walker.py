@@ -6,9 +6,9 @@ from random import Random
 
 from agdsl.engine.choosers import Codons, Sampler
 from agdsl.engine.derivation import Derivation
+from agdsl.engine.points import Choice, ChoicePoint
 from agdsl.engine.runtime import END, OUT_OF_CODONS
 from agdsl.engine.sampling import sample
-from agdsl.engine.sites import Choice, Site
 from agdsl.engine.trace import Step
 from agdsl.engine.values import size_of
 from agdsl.tag.moves import Hole, Move, Moves, Pattern
@@ -23,27 +23,30 @@ Odds = list[float]  # cumulative, over a hole's moves
 class Walker:
     def __init__(self, moves: Moves, rng: Random) -> None:
         self.moves, self.engine, self.rng = moves, moves.engine, rng
-        self.quickest = {site: _quickest(each) for site, each in moves.at.items()}
-        weights = (weight for site in moves.at if type(site) is Choice for weight in site.weights or ())
+        self.quickest = {point: _quickest(each) for point, each in moves.at.items()}
+        weights = (weight for point in moves.at if type(point) is Choice for weight in point.weights or ())
         self._codons_are_choices = moves.plain and all(weight == 1 for weight in weights)
-        self.room = ROOM + 2 * int(min(self.engine.skeleton.start.size, self.engine.max_steps))
-        self._priors: dict[tuple[Site, bool], Odds] = {}
-        self.adjoining: dict[Site, Odds] = {}  # among the moves that have a foot
-        for site in moves.at:
-            self._weigh(site, {})
+        self.room = ROOM + 2 * int(min(self.engine.graph.start.size, self.engine.max_steps))
+        self._priors: dict[tuple[ChoicePoint, bool], Odds] = {}
+        self.adjoining: dict[ChoicePoint, Odds] = {}  # among the moves that have a foot
+        for point in moves.at:
+            self._weigh(point, {})
         self.favour({})
 
     def favour(self, tastes: dict[Move, float]) -> None:
         """Set the odds that hold before anything is learnt: the grammar's own, times any tastes in trees."""
-        for site in list(self.adjoining):
-            self._weigh(site, tastes)
-        self.priors = [self._priors[hole.site, hole.trunk] for hole in self.moves.holes]
+        for point in list(self.adjoining):
+            self._weigh(point, tastes)
+        self.priors = [self._priors[hole.point, hole.trunk] for hole in self.moves.holes]
 
-    def _weigh(self, site: Site, tastes: dict[Move, float]) -> None:
-        weights = {move: move.weight * tastes.get(move, 1) for move in self.moves.at[site]}
-        self._priors[site, True], self._priors[site, False] = _prior(weights, TRUNK), _prior(weights, BRANCH)
+    def _weigh(self, point: ChoicePoint, tastes: dict[Move, float]) -> None:
+        weights = {move: move.weight * tastes.get(move, 1) for move in self.moves.at[point]}
+        self._priors[point, True], self._priors[point, False] = (
+            _prior(weights, TRUNK),
+            _prior(weights, BRANCH),
+        )
         if any(move.foot for move in weights):
-            self.adjoining[site] = list(accumulate(each * bool(move.foot) for move, each in weights.items()))
+            self.adjoining[point] = list(accumulate(each * bool(move.foot) for move, each in weights.items()))
 
     def walk(self, odds: list[Odds]) -> Derivation:
         """A whole derivation. Raises SampleError if the guards allow none."""
@@ -57,7 +60,7 @@ class Walker:
         made = engine.read([*genome, END]) if len(genome) < engine.safe_length else engine.map(genome)
         if self._codons_are_choices:  # which saves deriving it again to find its key in the cache
             made.genome, made.choices = genome, tuple(genome)
-        return engine.steer(_Guided(self, odds, genome))[0] if made.reason == OUT_OF_CODONS else made
+        return engine.derive_with(_Guided(self, odds, genome))[0] if made.reason == OUT_OF_CODONS else made
 
     def codons(self, pending: list[int | Hole], odds: list[Odds]) -> list[int]:
         """Fill these pieces, last first, without the engine: as if every guard allowed everything."""
@@ -69,15 +72,15 @@ class Walker:
                 genome.append(piece)
             elif moves := piece.moves:
                 room -= 1
-                bounds = self.quickest[piece.site] if room < 0 and piece.site.cycle else odds[piece.number]
+                bounds = self.quickest[piece.point] if room < 0 and piece.point.cycle else odds[piece.number]
                 pending += moves[bisect_right(bounds, random() * bounds[-1])].pieces
-            elif piece.site.reads:
-                genome.append(self.rng.randrange(_size(piece.site)))
+            elif piece.point.reads:
+                genome.append(self.rng.randrange(_size(piece.point)))
         return genome
 
 
-def _size(site: Site) -> int:
-    options = getattr(site, "options", None)
+def _size(point: ChoicePoint) -> int:
+    options = getattr(point, "options", None)
     return (options is not None and size_of(options)) or 2**50
 
 
@@ -104,14 +107,14 @@ class _Guided:
     def choose(self, step: Step) -> int:
         if self._codons.used < self._given:
             return self._codons.choose(step)
-        moves, site, above = self._walker.moves, step.site, step.parent.plan
+        moves, point, above = self._walker.moves, step.point, step.parent.plan
         expected = above.children.get(step.place) if above else None if step.index else moves.root
         if type(expected) is Pattern:
-            if not step.failures and (type(site) is not Choice or step.options[expected.choice]):
+            if not step.failures and (type(point) is not Choice or step.options[expected.choice]):
                 step.plan = expected
                 return expected.choice
             expected = None
-        hole = expected or moves.anywhere.get(site)
+        hole = expected or moves.anywhere.get(point)
         if not (hole and hole.moves and (move := self._move(step, hole))):
             step.plan = None
             return self._others.choose(step)
@@ -119,16 +122,16 @@ class _Guided:
         return move.pattern.choice
 
     def _move(self, step: Step, hole: Hole) -> Move | None:
-        walker, site = self._walker, step.site
-        if step.index > 2 * walker.room + self._given and site.cycle:
-            bounds = walker.quickest[site]
+        walker, point = self._walker, step.point
+        if step.index > 2 * walker.room + self._given and point.cycle:
+            bounds = walker.quickest[point]
         else:
             # What the odds favour has been vetoed, so later attempts spread more widely.
             bounds = (walker.priors if step.failures else self._odds)[hole.number]
-        if type(site) is Choice and site.weights is None:
+        if type(point) is Choice and point.weights is None:
             shares = (high - low for low, high in zip([0.0, *bounds], bounds, strict=False))
             weights = (
-                step.options[move.pattern.choice] / (site.options[move.pattern.choice].weight or 1)
+                step.options[move.pattern.choice] / (point.options[move.pattern.choice].weight or 1)
                 for move in hole.moves
             )
             bounds = list(accumulate(share * weight for share, weight in zip(shares, weights, strict=True)))

@@ -47,9 +47,9 @@ class Parser:
 
 def _compiled(engine: Engine) -> Callable[..., None]:
     """The engine's tracing code, in the form that never meets Python's recursion limit."""
-    skeleton = copy.copy(engine.skeleton)
-    if any(site.weights is None for site in skeleton.rules.values()):
+    graph = copy.copy(engine.graph)
+    if any(point.weights is None for point in graph.rules.values()):
         # A text may call for an alternative that `when` forbids, so rules that never veto in `map` do here.
-        skeleton.rules = {name: evolve(site, vetoes=True) for name, site in skeleton.rules.items()}
-        skeleton.start = skeleton.rules[engine.grammar.start]
-    return Compiler(engine.namespace, skeleton, engine.wiring, modes.Tracing, True).build()
+        graph.rules = {name: evolve(point, vetoes=True) for name, point in graph.rules.items()}
+        graph.start = graph.rules[engine.grammar.start]
+    return Compiler(engine.namespace, graph, engine.wiring, modes.Tracing, True).build()

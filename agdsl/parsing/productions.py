@@ -1,4 +1,4 @@
-"""The engine's sites as plain context-free rules, in lark's terms."""
+"""The engine's points as plain context-free rules, in lark's terms."""
 
 import ast
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from lark.grammar import NonTerminal, Rule
 from agdsl import ir
 from agdsl.analysis.references import local_names, uses
 from agdsl.engine.machine import Engine
-from agdsl.engine.sites import Choice, Count, Site, Value
+from agdsl.engine.points import Choice, ChoicePoint, Count, Value
 from agdsl.errors import ParseError
 from agdsl.parsing.terminals import Token, Words, token_of
 
@@ -18,7 +18,7 @@ _COUNTED = 256
 
 
 class Phrase(NonTerminal):
-    """The text of a site, or of the rest of a repetition."""
+    """The text of a point, or of the rest of a repetition."""
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 
@@ -28,7 +28,7 @@ class Phrase(NonTerminal):
 
 
 class Production(Rule):
-    """`choice` is the answer to give the engine, and `places` has each symbol's place under the site."""
+    """`choice` is the answer to give the engine, and `places` has each symbol's place under the point."""
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 
@@ -48,11 +48,11 @@ class Productions:
         self.all: list[Production] = []
         self._slots = count()  # Each phrase, and each symbol of a production, has a number of its own.
         self._literals: dict[str, Token] = {}
-        self._rules: dict[Site, Phrase] = {}
+        self._rules: dict[ChoicePoint, Phrase] = {}
         self._pending: list[Choice] = []
-        self.start = self._rule(engine.skeleton.start)
-        for site in self._pending:
-            self._choice(self._rules[site], site, None)
+        self.start = self._rule(engine.graph.start)
+        for point in self._pending:
+            self._choice(self._rules[point], point, None)
 
     def _add(self, head: Phrase, choice: int, *parts: Sequence[Phrase | Token]) -> None:
         body = [(place, symbol) for place, part in enumerate(parts) for symbol in part]
@@ -62,15 +62,15 @@ class Productions:
     def _phrase(self) -> Phrase:
         return Phrase(next(self._slots))
 
-    def _rule(self, site: Choice) -> Phrase:
-        if site not in self._rules:
-            self._rules[site] = self._phrase()
-            self._pending.append(site)
-        return self._rules[site]
+    def _rule(self, point: Choice) -> Phrase:
+        if point not in self._rules:
+            self._rules[point] = self._phrase()
+            self._pending.append(point)
+        return self._rules[point]
 
-    def _choice(self, head: Phrase, site: Choice, owner: ir.Alternative | None) -> Phrase:
+    def _choice(self, head: Phrase, point: Choice, owner: ir.Alternative | None) -> Phrase:
         """`owner` is the alternative whose blocks a group sees."""
-        possible = [(number, option) for number, option in enumerate(site.options) if option.weight != 0]
+        possible = [(number, option) for number, option in enumerate(point.options) if option.weight != 0]
         for number, option in possible:
             alternative = option.alternative
             self._check_blocks(alternative)
@@ -83,8 +83,10 @@ class Productions:
             self._add(head, 0, [Words({})])
         return head
 
-    def _element(self, element: ir.Element, site: Site | None, owner: ir.Alternative) -> list[Phrase | Token]:
-        match element, site:
+    def _element(
+        self, element: ir.Element, point: ChoicePoint | None, owner: ir.Alternative
+    ) -> list[Phrase | Token]:
+        match element, point:
             case ir.Text(text), _:
                 return self._literal(text)
             case ir.Computed(code), _:

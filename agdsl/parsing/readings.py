@@ -12,8 +12,8 @@ from types import SimpleNamespace
 
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
+from agdsl.engine.points import Choice, Count
 from agdsl.engine.runtime import Guard, Invalid, Restart, Veto
-from agdsl.engine.sites import Choice, Count
 from agdsl.engine.trace import ABOVE_ROOT, Step, Trace, codon_of
 from agdsl.errors import ParseError
 from agdsl.parsing.decisions import Search, Visit
@@ -95,7 +95,7 @@ class _Reader(Trace):
                 raise self._engine.namespace.blame(error, self._codons()) from error
 
     def _codons(self) -> list[int]:
-        return [codon_of(step) for step in self.steps if step.site.reads and step.choice >= 0]
+        return [codon_of(step) for step in self.steps if step.point.reads and step.choice >= 0]
 
     def retry(self, step: Step, veto: Veto) -> bool:
         if type(veto) is not _Backtrack:
@@ -138,15 +138,15 @@ class _Reader(Trace):
             step.note = _Note(above.stretch, visit)
             return visit.decide(step.size)
         stretch = above.children[step.place] if above else visit.among(self._forest.roots)
-        site = step.site
+        point = step.point
         step.note = note = _Note(stretch, visit)
         around = _same_text(step)
         if stretch in around:
             self._fail(step, None)  # A rule that derives itself adds no text.
             return None
-        if self._searching and site.name and not around and not self._engine.wiring.inputs[site.name]:
+        if self._searching and point.name and not around and not self._engine.wiring.inputs[point.name]:
             if (search := self._searches.get(stretch)) is None:
-                search = self._searches[stretch] = Search(single=not self._engine.wiring.outputs[site.name])
+                search = self._searches[stretch] = Search(single=not self._engine.wiring.outputs[point.name])
             if (inner := visit.enter(search)) is None:
                 self._fail(step, None, hopeless=not search.survivors)
                 return None
@@ -154,23 +154,23 @@ class _Reader(Trace):
             step.note = note = _Note(stretch, inner)
         choice = self._read(step, note)
         note.last = note.visit.at
-        if isinstance(site, Choice) and not step.options[choice]:
-            alternative = site.options[choice].alternative
+        if isinstance(point, Choice) and not step.options[choice]:
+            alternative = point.options[choice].alternative
             parts = (("when", alternative.when), ("weight", alternative.weight))
             shown = " ".join(f"{word} {code.source}" for word, code in parts if code)
             self._fail(step, Guard(alternative.span, f"`{shown}`"))
             return None
         if choice < 0:
-            self._fail(step, Guard(site.span, f"the count {step.options[0]}..{step.options[-1]}"))
+            self._fail(step, Guard(point.span, f"the count {step.options[0]}..{step.options[-1]}"))
             return None
         return choice
 
     def _read(self, step: Step, note: _Note) -> int:
         stretch, visit = note.stretch, note.visit
         production, note.children = self._split(stretch, visit)
-        if type(step.site) is Choice:
+        if type(step.point) is Choice:
             return production.choice
-        if type(step.site) is Count:
+        if type(step.point) is Count:
             parts, note.children, count = note.children, {}, 0
             while production.choice:
                 if 0 in parts:
@@ -247,7 +247,7 @@ class _Reader(Trace):
 def _same_text(step: Step) -> list[Stretch]:
     """What the steps above read, for as long as they are on this step's cycle and have no other text."""
     above, span, found = step.parent, step.note.stretch[1:], []
-    while above.note and above.site.cycle == step.site.cycle > 0 and above.note.stretch[1:] == span:
+    while above.note and above.point.cycle == step.point.cycle > 0 and above.note.stretch[1:] == span:
         found.append(above.note.stretch)
         above = above.parent
     return found

@@ -15,7 +15,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from agdsl.evolve.algorithm import Context, Individual, Shelf
+from agdsl.evolve.algorithm import Context, Individual, Serializer
 from agdsl.evolve.population import within
 from agdsl.regression.formula import size_of
 from agdsl.regression.tuning import layers
@@ -130,26 +130,26 @@ class _Run:
         }
         return sorted(ranks, key=ranks.__getitem__)
 
-    def save(self, shelf: Shelf) -> Any:
+    def save(self, serializer: Serializer) -> Any:
         members = list(dict.fromkeys(self.simple + self.accurate))  # one may be in both
         return {
             "generation": self.generation,
             "baseline": self.baseline,
-            "members": [[shelf.pack(member.individual), member.children] for member in members],
+            "members": [[serializer.pack(member.individual), member.children] for member in members],
             "groups": [list(map(members.index, group)) for group in (self.simple, self.accurate)],
             "donors": list(self.variation.donors),
             "tried": sorted(self.tried),
             "admitted": list(self.admitted.items()),
         }
 
-    def restore(self, saved: Any, shelf: Shelf) -> None:
+    def restore(self, saved: Any, serializer: Serializer) -> None:
         self.generation, self.tried, self.admitted = (
             saved["generation"],
             set(saved["tried"]),
             dict(saved["admitted"]),
         )
         self.baseline = saved["baseline"]
-        members = [_Member(shelf.unpack(packed), children) for packed, children in saved["members"]]
+        members = [_Member(serializer.unpack(packed), children) for packed, children in saved["members"]]
         self.simple, self.accurate = ([members[index] for index in group] for group in saved["groups"])
         for genome in saved["donors"]:
             self.variation.take_apart(self.context.grammar.map(genome))

@@ -10,7 +10,7 @@ import numpy as np
 from attrs import frozen
 
 from agdsl.engine.derivation import Derivation
-from agdsl.engine.sites import Value
+from agdsl.engine.points import Value
 from agdsl.engine.values import Reals
 from agdsl.regression.constants import template
 from agdsl.regression.formula import Array, size_of
@@ -91,8 +91,8 @@ def _redraw(table: Array, chances: Array, seed: int) -> None:
 
 def may_have_reals(derivation: Derivation) -> bool:
     """Whether its grammar has a range that can be real. Asking each derivation would derive it again."""
-    sites = derivation._engine.skeleton.sites
-    return any(type(site) is Value and isinstance(site.options, Reals | None) for site in sites)
+    points = derivation._engine.graph.points
+    return any(type(point) is Value and isinstance(point.options, Reals | None) for point in points)
 
 
 def layers(points: Sequence[tuple[float, float]]) -> list[int]:

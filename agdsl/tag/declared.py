@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from agdsl import ir
 from agdsl.analysis.trees import Address, Step, matches
-from agdsl.engine.sites import Choice, Count, Option, Site, Skeleton
+from agdsl.engine.points import Choice, ChoiceGraph, ChoicePoint, Count, Option
 from agdsl.tag.elementary import ElementaryTree, Part, Path
 
 
-def declared(tree: ir.Tree, rules: dict[str, ir.Rule], skeleton: Skeleton) -> ElementaryTree:
+def declared(tree: ir.Tree, rules: dict[str, ir.Rule], graph: ChoiceGraph) -> ElementaryTree:
     paths: dict[Address, Path] = {}
-    return ElementaryTree(tree, _Reader(rules, skeleton, paths, tree.root, ()).read(()), paths)
+    return ElementaryTree(tree, _Reader(rules, graph, paths, tree.root, ()).read(()), paths)
 
 
 class _Reader:
@@ -19,12 +19,12 @@ class _Reader:
     def __init__(
         self,
         rules: dict[str, ir.Rule],
-        skeleton: Skeleton,
+        graph: ChoiceGraph,
         paths: dict[Address, Path],
         node: ir.TreeNode,
         address: Address,
     ) -> None:
-        self.rules, self.skeleton, self.paths = rules, skeleton, paths
+        self.rules, self.graph, self.paths = rules, graph, paths
         self.node, self.address = node, address
         self.steps: Iterator[Step] = iter(())
 
@@ -32,12 +32,12 @@ class _Reader:
         self.paths[self.address] = path
         if self.node.children is None:
             return None
-        rule, site = self.rules[self.node.symbol], self.skeleton.rules[self.node.symbol]
+        rule, point = self.rules[self.node.symbol], self.graph.rules[self.node.symbol]
         first, *others = matches(self.node, rule)
-        self.steps, option = iter(first.steps), site.options[first.alternative]
+        self.steps, option = iter(first.steps), point.options[first.alternative]
         numbers = (each.alternative for each in others)
         alike = tuple(at for at in numbers if rule.alternatives[at].elements == option.alternative.elements)
-        return Part(site, first.alternative, self._sequence(option, path), fixed=True, alike=alike)
+        return Part(point, first.alternative, self._sequence(option, path), fixed=True, alike=alike)
 
     def _sequence(self, option: Option, path: Path) -> dict[int, Part]:
         found = {
@@ -46,13 +46,13 @@ class _Reader:
         }
         return {place: part for place, part in found.items() if part}
 
-    def _element(self, element: ir.Element, site: Site | None, path: Path) -> Part | None:
+    def _element(self, element: ir.Element, point: ChoicePoint | None, path: Path) -> Part | None:
         how = None if isinstance(element, ir.Text) else next(self.steps).how
-        match element, site, how:
+        match element, point, how:
             case ir.Symbol(), _, int(at):
                 child = (self.node.children or ())[at]
                 assert isinstance(child, ir.TreeNode)
-                return _Reader(self.rules, self.skeleton, self.paths, child, (*self.address, at)).read(path)
+                return _Reader(self.rules, self.graph, self.paths, child, (*self.address, at)).read(path)
             case ir.Group(), Choice() as group, int(choice):
                 return Part(group, choice, self._sequence(group.options[choice], path), fixed=True)
             case ir.Repeat(item), Count() as counted, int(count):
@@ -61,16 +61,16 @@ class _Reader:
                 return Part(counted, 0, spelt, fixed=True, text=str(count))
             case ir.Repeat(item), Choice() as first, int(count):
                 return self._open_ended(item, first, count, path)
-            case _, Site() as value, str(text):
+            case _, ChoicePoint() as value, str(text):
                 return Part(value, 0, fixed=True, text=text)
         return None
 
-    def _open_ended(self, item: ir.Element, site: Choice, count: int, path: Path) -> Part:
-        """`X*` is a chain of sites, each of which chooses whether there is one more."""
-        parts = site.options[-1].parts
-        first = last = Part(site, 0, fixed=True)
+    def _open_ended(self, item: ir.Element, point: Choice, count: int, path: Path) -> Part:
+        """`X*` is a chain of points, each of which chooses whether there is one more."""
+        parts = point.options[-1].parts
+        first = last = Part(point, 0, fixed=True)
         for _ in range(count):
-            last.choice = 1 if last.site is parts[1] else 0
+            last.choice = int(last.point.reads)
             if part := self._element(item, parts.get(0), (*path, 0)):
                 last.children[0] = part
             last.children[1] = Part(parts[1], 0, fixed=True)

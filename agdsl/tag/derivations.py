@@ -11,7 +11,7 @@ from agdsl import ir, syntax
 from agdsl.analysis.trees import Address, nodes
 from agdsl.engine import values
 from agdsl.engine.machine import Engine
-from agdsl.engine.sites import Choice, Count, Site, Value
+from agdsl.engine.points import Choice, ChoicePoint, Count, Value
 from agdsl.tag.elementary import ElementaryTree, Part, Path, Position, below, find
 from agdsl.tag.moves import Labels, written
 
@@ -53,28 +53,28 @@ class Outline:
     """For declared trees with rules: a grammar of their adjunctions and slots, without the guards."""
 
     def __init__(self, table: dict[str, list[Rewrite]], engine: Engine) -> None:
-        self._table, self._start = table, engine.skeleton.start
-        self._names = {site: f"<slot:{number}>" for number, site in enumerate(engine.skeleton.sites)}
+        self._table, self._start = table, engine.graph.start
+        self._names = {point: f"<slot:{number}>" for number, point in enumerate(engine.graph.points)}
         self._slots = {
             tree: list(self._slots_of(tree)) for ways in table.values() for tree, _ in ways if tree
         }
         rules = {name: [self._rewrite(*each) for each in ways] for name, ways in table.items()}
-        rules |= {name[1:-1]: self._rule(site) for site, name in self._names.items()}
+        rules |= {name[1:-1]: self._rule(point) for point, name in self._names.items()}
         self.engine = Engine(ir.Grammar(read_rules(rules), start=START), {}, 0)
 
-    def _slots_of(self, tree: ElementaryTree) -> Iterator[tuple[Path, Site]]:
+    def _slots_of(self, tree: ElementaryTree) -> Iterator[tuple[Path, ChoicePoint]]:
         foot = None if tree.foot is None else tree.paths[tree.foot]
-        pending: list[tuple[Path, Site, Part | None]] = [((), self._start, tree.part)]
+        pending: list[tuple[Path, ChoicePoint, Part | None]] = [((), self._start, tree.part)]
         while pending:
-            path, site, part = pending.pop()
+            path, point, part = pending.pop()
             if part is None:
-                if path != foot and site in self._names:
-                    yield path, site
+                if path != foot and point in self._names:
+                    yield path, point
                 continue
-            sites = below(part.site, part.choice)
-            if isinstance(part.site, Count) and part.site.item:
-                sites = dict.fromkeys(range(int(part.text or 0)), part.site.item)
-            pending += reversed([((*path, at), each, part.children.get(at)) for at, each in sites.items()])
+            points = below(part.point, part.choice)
+            if isinstance(part.point, Count) and part.point.item:
+                points = dict.fromkeys(range(int(part.text or 0)), part.point.item)
+            pending += reversed([((*path, at), each, part.children.get(at)) for at, each in points.items()])
 
     def places(self, tree: ElementaryTree) -> list[Address]:
         """The address of each slot, or of the node that holds it if it is a range or a `from`."""
@@ -88,34 +88,34 @@ class Outline:
         """Names for the alternatives of the slots' rules, as the file has them."""
         return {
             (name[1:-1], choice): (written(option), [(place,) for place in option.parts])
-            for site, name in self._names.items()
-            if isinstance(site, Choice)
-            for choice, option in enumerate(site.options)
+            for point, name in self._names.items()
+            if isinstance(point, Choice)
+            for choice, option in enumerate(point.options)
         }
 
     def _rewrite(self, tree: ElementaryTree | None, addresses: list[Address]) -> str:
         if tree is None:
             return ""
-        slots = [self._names[site] for _, site in self._slots[tree]]
+        slots = [self._names[point] for _, point in self._slots[tree]]
         return " ".join(slots + [f"<{adjoining(tree.addresses[address])}>" for address in addresses])
 
-    def _rule(self, site: Site) -> list[str]:
-        if isinstance(site, Choice):
+    def _rule(self, point: ChoicePoint) -> list[str]:
+        if isinstance(point, Choice):
             return [
                 (" ".join(self._names[part] for part in option.parts.values() if option.weight != 0) or '""')
                 + f" weight {1 if option.weight is None else option.weight}"
-                for option in site.options
+                for option in point.options
             ]
-        if isinstance(site, Count):
-            counts = site.options or range(ANY_COUNT + 1)
-            return [f"{self._names[site.item] if site.item else repr('')}~{counts[0]}..{counts[-1]}"]
-        assert isinstance(site, Value)
-        return [f"0..{ANY_VALUE if site.options is None else max(values.size_of(site.options) - 1, 0)}"]
+        if isinstance(point, Count):
+            counts = point.options or range(ANY_COUNT + 1)
+            return [f"{self._names[point.item] if point.item else repr('')}~{counts[0]}..{counts[-1]}"]
+        assert isinstance(point, Value)
+        return [f"0..{ANY_VALUE if point.options is None else max(values.size_of(point.options) - 1, 0)}"]
 
     def derived_tree(self, choices: Iterable[int]) -> Part | None:
         """The tree that a derivation of this grammar stands for."""
         unread, top = iter(choices), dict[int, Part]()
-        pending: list[tuple[Position, Site | str]] = [((top, 0), START)]
+        pending: list[tuple[Position, ChoicePoint | str]] = [((top, 0), START)]
         while pending:
             position, what = pending.pop()
             if isinstance(what, str):
@@ -127,12 +127,12 @@ class Outline:
                         (find(position, tree.paths[address]), adjoining(tree.addresses[address]))
                         for address in reversed(addresses)
                     ]
-                    pending += [(find(position, path), site) for path, site in reversed(self._slots[tree])]
+                    pending += [(find(position, path), point) for path, point in reversed(self._slots[tree])]
                 continue
             choice = 0 if isinstance(what, Choice) and len(what.options) == 1 else next(unread)
             position[0][position[1]] = part = Part(what, choice)
-            sites = below(what, choice)
+            points = below(what, choice)
             if isinstance(what, Count) and what.item and not what.options:
-                sites = dict.fromkeys(range(choice), what.item)
-            pending += [((part.children, place), site) for place, site in reversed(sites.items())]
+                points = dict.fromkeys(range(choice), what.item)
+            pending += [((part.children, place), point) for place, point in reversed(points.items())]
         return top.get(0)

@@ -4,17 +4,17 @@ from attrs import define, evolve, field, frozen
 
 from agdsl import ir
 from agdsl.analysis.trees import Address, nodes
-from agdsl.engine.sites import Choice, Count, Site
+from agdsl.engine.points import Choice, ChoicePoint, Count
 from agdsl.syntax import writer
 
-Path = tuple[int, ...]  # the places that lead from one site down to another; groups and repetitions count
+Path = tuple[int, ...]  # the places that lead from one point down to another; groups and repetitions count
 
 
 @define(eq=False)
 class Part:
-    """A choice that a tree makes at a site, with those below it by place. A place without one is a slot."""
+    """A choice that a tree makes at a point, with those below it by place. A place without one is a slot."""
 
-    site: Site
+    point: ChoicePoint
     choice: int
     children: dict[int, "Part"] = field(factory=dict)
     fixed: bool = False  # If a guard objects, the derivation is not valid. Otherwise it becomes a slot.
@@ -28,12 +28,12 @@ class Part:
 Position = tuple[dict[int, Part], int]  # where a node hangs in a derived tree
 
 
-def below(site: Site, choice: int) -> dict[int, Site]:
-    """The sites that a choice leads to, by place."""
-    if isinstance(site, Choice):
-        return site.options[choice].parts
-    if isinstance(site, Count) and site.item and site.options:
-        return dict.fromkeys(range(site.options[choice]), site.item)
+def below(point: ChoicePoint, choice: int) -> dict[int, ChoicePoint]:
+    """The points that a choice leads to, by place."""
+    if isinstance(point, Choice):
+        return point.options[choice].parts
+    if isinstance(point, Count) and point.item and point.options:
+        return dict.fromkeys(range(point.options[choice]), point.item)
     return {}
 
 

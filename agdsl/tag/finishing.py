@@ -3,8 +3,8 @@
 from contextlib import suppress
 
 from agdsl.engine import values
+from agdsl.engine.points import Choice
 from agdsl.engine.runtime import VETOED, Invalid
-from agdsl.engine.sites import Choice
 from agdsl.engine.trace import Chooser, Step
 from agdsl.tag.elementary import Part
 
@@ -21,13 +21,13 @@ class Finisher:
                 step.plan = part
                 return choice
             if part.fixed:
-                raise Invalid(f"{VETOED} a guard at or below line {step.site.span.line}")
+                raise Invalid(f"{VETOED} a guard at or below line {step.point.span.line}")
         step.plan = None
         return self._slots.choose(step)
 
 
 def _allowed(part: Part, step: Step) -> int | None:
-    if type(step.site) is Choice:
+    if type(step.point) is Choice:
         if step.options[part.choice]:
             return part.choice
         return next((choice for choice in part.alike if step.options[choice]), None)

@@ -29,10 +29,10 @@ class Tag:
     def __init__(self, definition: ir.Grammar, engine: Engine) -> None:
         self._definition, self._engine = definition, engine
         if not definition.trees:
-            trees = derived(engine.skeleton)
+            trees = derived(engine.graph)
         elif definition.rules:
             rules = {rule.name: rule for rule in definition.rules}
-            trees = [declared(tree, rules, engine.skeleton) for tree in definition.trees]
+            trees = [declared(tree, rules, engine.graph) for tree in definition.trees]
         else:
             trees = list(map(ElementaryTree, definition.trees))
         self.initial = {tree.name: tree for tree in trees if tree.foot is None}
@@ -94,30 +94,30 @@ class Tag:
     def follow(self, links: Sequence[Link], slots: Chooser) -> Derivation:
         """As `derive`, for a chain that is known to keep to the adjunct table."""
         if not self._definition.rules:
-            return self._engine.steer(Finisher(self._pure_derivation(links), slots))[0]
+            return self._engine.derive_with(Finisher(self._pure_derivation(links), slots))[0]
         top: dict[int, Part] = {}
         position: Position = top, 0
         before = None
         for name, address in links:
             position = find(position, before.paths[address]) if before else position
             (before := self.trees[name]).attach(position)
-        return self._engine.steer(Finisher(top.get(0), slots))[0]
+        return self._engine.derive_with(Finisher(top.get(0), slots))[0]
 
     def _pure_derivation(self, links: Sequence[Link]) -> Part:
         """The choices of a chain in the grammar of derivations, which is the engine's own."""
-        sites, inner, inner_at = self._engine.skeleton.rules, None, None
+        points, inner, inner_at = self._engine.graph.rules, None, None
         for name, address in reversed(links):
             tree = self.trees[name]
             rule = START if tree.foot is None else adjoining(tree.symbol)
             choice = [each.tree for each in self._rewrites[rule]].index(tree)
-            parts = list(sites[rule].options[choice].parts.items())
+            parts = list(points[rule].options[choice].parts.items())
             pairs = zip(reversed(self._rewrites[rule][choice].addresses), reversed(parts), strict=False)
             below = {
-                place: inner if inner and at == inner_at else Part(site, 0) for at, (place, site) in pairs
+                place: inner if inner and at == inner_at else Part(point, 0) for at, (place, point) in pairs
             }
-            inner, inner_at = Part(sites[rule], choice, below), address
+            inner, inner_at = Part(points[rule], choice, below), address
         assert inner
-        return Part(self._engine.skeleton.start, 0, {0: inner})
+        return Part(self._engine.graph.start, 0, {0: inner})
 
     @cached_property
     def _rewrites(self) -> dict[str, list[Rewrite]]:
@@ -140,7 +140,7 @@ class Tag:
         engine = self.outline.engine if self.outline else self._engine
         for rule, ways in self._rewrites.items():
             for choice, (tree, addresses) in enumerate(ways):
-                others = len(engine.skeleton.rules[rule].options[choice].parts) - len(addresses)
+                others = len(engine.graph.rules[rule].options[choice].parts) - len(addresses)
                 slots = self.outline.places(tree) if self.outline and tree else [()] * others
                 labels[rule, choice] = tree.name if tree else "stop", slots + addresses
         return Moves(engine, labels={**labels, **self.outline.labels()} if self.outline else labels)

@@ -15,7 +15,7 @@ from agdsl import ir
 from agdsl.analysis.trees import Address
 from agdsl.engine import values
 from agdsl.engine.machine import Engine
-from agdsl.engine.sites import Choice, Count, Option, Site, Value
+from agdsl.engine.points import Choice, ChoicePoint, Count, Option, Value
 from agdsl.engine.trace import Step
 from agdsl.syntax import writer
 from agdsl.tag.elementary import ElementaryTree, Part, Path, below
@@ -28,7 +28,7 @@ class Hole:
     """A place that a move leaves open. The foot, and the way into a recursion, are on the `trunk`."""
 
     number: int
-    site: Site
+    point: ChoicePoint
     owner: str
     address: Address
     trunk: bool
@@ -44,11 +44,11 @@ class Pattern(NamedTuple):
 class Move:
     name: str
     pattern: Pattern = field(init=False)
-    number: int = 0  # among the moves of its site
+    number: int = 0  # among the moves of its point
     pieces: list[int | Hole] = field(factory=list)  # its codons and holes, last first
     foot: Hole | None = None
     foot_path: Path = ()
-    share: float = 1.0  # of its site's derivations, under random codons
+    share: float = 1.0  # of its point's derivations, under random codons
     weight: float = 1.0  # by the weights as written, so that it does not matter how rules are nested
     size: float = 0.0  # the least, in steps
     grows: bool = False
@@ -56,7 +56,7 @@ class Move:
 
 @define
 class Visit:
-    """A move in a derivation, with its slice of the genome. There is no move where the site has none."""
+    """A move in a derivation, with its slice of the genome. There is no move where the point has none."""
 
     hole: Hole
     move: Move | None
@@ -79,92 +79,92 @@ class Moves:
     ) -> None:
         self.engine, self._labels = engine, labels or {}
         self.holes: list[Hole] = []
-        sites = engine.skeleton.sites
-        self.at: dict[Site, list[Move]] = {site: [] for site in sites}
-        self._bounds = {site: _bounds(site) for site in sites}
-        self._candidates: dict[tuple[Site, int], list[Move]] = {}
-        self._repeated: dict[tuple[Site, int], Hole] = {}
-        self.root = self._hole(engine.skeleton.start, "start", (), True)
-        self.anywhere = {site: self._hole(site, describe(site), (), False) for site in sites}
+        points = engine.graph.points
+        self.at: dict[ChoicePoint, list[Move]] = {point: [] for point in points}
+        self._bounds = {point: _bounds(point) for point in points}
+        self._candidates: dict[tuple[ChoicePoint, int], list[Move]] = {}
+        self._repeated: dict[tuple[ChoicePoint, int], Hole] = {}
+        self.root = self._hole(engine.graph.start, "start", (), True)
+        self.anywhere = {point: self._hole(point, describe(point), (), False) for point in points}
         for tree in trees:
             assert tree.part and tree.foot is not None
             addresses = {path: address for address, path in tree.paths.items()}
             self._add(tree.name, tree.part, tree.paths[tree.foot], addresses)
-        self._with_trees = {site.cycle for site, each in self.at.items() if each}
-        for site in sites:
-            self._add_choices(site)
-        for site in sites:
-            for move in self.at[site]:
+        self._with_trees = {point.cycle for point, each in self.at.items() if each}
+        for point in points:
+            self._add_choices(point)
+        for point in points:
+            for move in self.at[point]:
                 move.pieces = [each for each in move.pieces if not _is_silent(each)]
         self.plain = (
-            not engine.skeleton.start.vetoes
+            not engine.graph.start.vetoes
             and not _chooses(engine.grammar)
-            and all(map(self._is_plain, sites))
+            and all(map(self._is_plain, points))
         )
 
-    def _is_plain(self, site: Site) -> bool:
+    def _is_plain(self, point: ChoicePoint) -> bool:
         return (
-            site.weights is not None
-            if isinstance(site, Choice)
-            else isinstance(site, Value) or bool(self.at[site])
+            point.weights is not None
+            if isinstance(point, Choice)
+            else isinstance(point, Value) or bool(self.at[point])
         )
 
-    def _share(self, site: Site, choice: int) -> float:
-        bounds = self._bounds[site]
+    def _share(self, point: ChoicePoint, choice: int) -> float:
+        bounds = self._bounds[point]
         return (bounds[choice + 1] - bounds[choice]) / bounds[-1]
 
-    def _hole(self, site: Site, owner: str, address: Address, trunk: bool) -> Hole:
-        self.holes.append(Hole(len(self.holes), site, owner, address, trunk, self.at[site]))
+    def _hole(self, point: ChoicePoint, owner: str, address: Address, trunk: bool) -> Hole:
+        self.holes.append(Hole(len(self.holes), point, owner, address, trunk, self.at[point]))
         return self.holes[-1]
 
-    def _add_choices(self, site: Site) -> None:
-        if isinstance(site, Choice):
-            for choice, option in enumerate(site.options):
-                trees = self._candidates.get((site, choice), [])
-                if option.weight == 0 or _spell_out(trees, self._share(site, choice)):
+    def _add_choices(self, point: ChoicePoint) -> None:
+        if isinstance(point, Choice):
+            for choice, option in enumerate(point.options):
+                trees = self._candidates.get((point, choice), [])
+                if option.weight == 0 or _spell_out(trees, self._share(point, choice)):
                     continue
-                name, addresses = self._labels.get((site.name, choice), (written(option), []))
-                foot = next(((place,) for place, part in option.parts.items() if part is site), None)
+                name, addresses = self._labels.get((point.name, choice), (written(option), []))
+                foot = next(((place,) for place, part in option.parts.items() if part is point), None)
                 move = self._add(
-                    name, Part(site, choice), foot, {(n,): each for n, each in enumerate(addresses)}
+                    name, Part(point, choice), foot, {(n,): each for n, each in enumerate(addresses)}
                 )
-                move.grows = option.recursive and (option.size > site.size or foot is not None)
-                if move.grows and not foot and site.cycle not in self._with_trees:
+                move.grows = option.recursive and (option.size > point.size or foot is not None)
+                if move.grows and not foot and point.cycle not in self._with_trees:
                     inner = (each for each in move.pieces if isinstance(each, Hole))
-                    next(hole for hole in inner if hole.site.cycle == site.cycle).trunk = True
+                    next(hole for hole in inner if hole.point.cycle == point.cycle).trunk = True
                 move.weight *= 0.1 if trees else 1  # Trees say most of what it can, with more context.
         else:
-            assert isinstance(site, Value | Count)
-            options: Any = site.options
-            size = self._bounds[site][-1]
+            assert isinstance(point, Value | Count)
+            options: Any = point.options
+            size = self._bounds[point][-1]
             for choice in range(
-                size if size <= (MOST_VALUES if isinstance(site, Value) else MOST_COUNTS) else 0
+                size if size <= (MOST_VALUES if isinstance(point, Value) else MOST_COUNTS) else 0
             ):
-                move = self._add(str(options[choice]), Part(site, choice), None, {})
-                move.grows = bool(site.cycle and choice)
+                move = self._add(str(options[choice]), Part(point, choice), None, {})
+                move.grows = bool(point.cycle and choice)
 
     def _add(self, name: str, root: Part, foot: Path | None, addresses: Mapping[Path, Address]) -> Move:
-        site = root.site
-        move = Move(name, len(self.at[site]), foot_path=foot or (), grows=foot is not None)
-        owner = name if addresses else f"{describe(site)} ::= {name}"
+        point = root.point
+        move = Move(name, len(self.at[point]), foot_path=foot or (), grows=foot is not None)
+        owner = name if addresses else f"{describe(point)} ::= {name}"
 
         def pattern(part: Part, path: Path) -> Pattern:
             move.size += 1
-            move.share *= self._share(part.site, part.choice)
-            codon, following = self._bounds[part.site][part.choice : part.choice + 2]
+            move.share *= self._share(part.point, part.choice)
+            codon, following = self._bounds[part.point][part.choice : part.choice + 2]
             move.weight *= following - codon
-            move.pieces += [codon] * part.site.reads
+            move.pieces += [codon] * part.point.reads
             children: dict[int, Pattern | Hole] = {}
-            for place, child in below(part.site, part.choice).items():
+            for place, child in below(part.point, part.choice).items():
                 at = (*path, place)
                 if place in part.children:
                     children[place] = pattern(part.children[place], at)
                     continue
-                trunk = at == foot or child.cycle != site.cycle
-                if isinstance(site, Count):  # Each repetition learns for itself, however many there are.
-                    if (site, place) not in self._repeated:
-                        self._repeated[site, place] = self._hole(child, describe(site), at, trunk)
-                    hole = self._repeated[site, place]
+                trunk = at == foot or child.cycle != point.cycle
+                if isinstance(point, Count):  # Each repetition learns for itself, however many there are.
+                    if (point, place) not in self._repeated:
+                        self._repeated[point, place] = self._hole(child, describe(point), at, trunk)
+                    hole = self._repeated[point, place]
                 else:
                     hole = self._hole(child, owner, addresses.get(at, at), trunk)
                 children[place] = hole
@@ -175,8 +175,8 @@ class Moves:
 
         move.pattern = pattern(root, ())
         move.pieces.reverse()
-        self.at[site].append(move)
-        self._candidates.setdefault((site, root.choice), []).append(move)
+        self.at[point].append(move)
+        self._candidates.setdefault((point, root.choice), []).append(move)
         return move
 
     def read(self, steps: list[Step]) -> tuple[list[int], list[Visit]]:
@@ -185,8 +185,8 @@ class Moves:
         starts, children = [], [dict[int, int]() for _ in steps]
         for step in steps:
             starts.append(len(genome))
-            if step.site.reads:
-                genome.append(sum(step.options[: step.choice]) if type(step.site) is Choice else step.choice)
+            if step.point.reads:
+                genome.append(sum(step.options[: step.choice]) if type(step.point) is Choice else step.choice)
         ends = [*starts[1:], len(genome)]
         for step in steps[:0:-1]:
             parent = step.parent.index
@@ -215,11 +215,11 @@ class Moves:
                 assert visit
                 followed.append((expected, visit))
                 continue
-            hole = expected or self.anywhere.get(step.site)
+            hole = expected or self.anywhere.get(step.point)
             if step.place < 0 or hole is None:  # a block's `choose`
-                hole = Hole(-1, step.site, "", (), False, [])
+                hole = Hole(-1, step.point, "", (), False, [])
             assert type(hole) is Hole
-            moves = self._candidates.get((step.site, step.choice), ())
+            moves = self._candidates.get((step.point, step.choice), ())
             if len(moves) > 1:  # Of `a + b`'s two trees, the one whose foot holds more.
                 moves = sorted(
                     (each for each in moves if fits(each.pattern, at)), key=lambda x: -carried(x, at)
@@ -245,14 +245,14 @@ def _spell_out(trees: list[Move], share: float) -> bool:
     return sum(move.share for move in direct if move.foot_path == direct[0].foot_path) > share * (1 - 1e-9)
 
 
-def _bounds(site: Site) -> Sequence[int]:
+def _bounds(point: ChoicePoint) -> Sequence[int]:
     """The first codon of each choice, and then their total, as if every guard allowed it."""
-    if isinstance(site, Choice):
+    if isinstance(point, Choice):
         return list(
-            accumulate((1 if each.weight is None else each.weight for each in site.options), initial=0)
+            accumulate((1 if each.weight is None else each.weight for each in point.options), initial=0)
         )
-    assert isinstance(site, Value | Count)
-    return range(1 if site.options is None else values.size_of(site.options) + 1)
+    assert isinstance(point, Value | Count)
+    return range(1 if point.options is None else values.size_of(point.options) + 1)
 
 
 def _chooses(grammar: ir.Grammar) -> bool:
@@ -262,8 +262,8 @@ def _chooses(grammar: ir.Grammar) -> bool:
     return any(isinstance(node, ast.Name) and node.id == "choose" for each in code for node in ast.walk(each))
 
 
-def describe(site: Site) -> str:
-    return f"<{site.name}>" if site.name else f"line {site.span.line}, column {site.span.column}"
+def describe(point: ChoicePoint) -> str:
+    return f"<{point.name}>" if point.name else f"line {point.span.line}, column {point.span.column}"
 
 
 def written(option: Option) -> str:

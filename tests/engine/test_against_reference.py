@@ -27,7 +27,7 @@ def test_generated_grammar(seed):
             continue
         expected = (root.text, used, survivors, root.attrs()) if root else (None, used)
         mapped = g.map(genome, wraps)
-        traced, trace = g.engine.steer(Codons(genome, wraps))
+        traced, trace = g.engine.derive_with(Codons(genome, wraps))
         for d in (mapped, traced, g.engine.read([*genome * (wraps + 1), END], deep=True)):
             assert ((d.text, d.used, d.genome, d.attrs) if d.valid else (d.text, d.used)) == expected
         if root:
@@ -36,5 +36,5 @@ def test_generated_grammar(seed):
             assert mapped.choices == traced.choices
             assert mapped.tree.text == root.text
             assert shape(mapped.tree, lambda node: node.attrs) == shape(root, lambda node: node.attrs())
-            followed, _ = g.engine.steer(Follower(plans(trace.steps)[0], Codons([]), repair=False))
+            followed, _ = g.engine.derive_with(Follower(plans(trace.steps)[0], Codons([]), repair=False))
             assert followed.text == g.map(followed.genome).text == root.text

@@ -6,8 +6,8 @@ import random
 import pytest
 
 import agdsl
+from agdsl.engine.points import Choice
 from agdsl.engine.runtime import Invalid
-from agdsl.engine.sites import Choice
 
 TEXTS = ["".join(letters) for length in range(6) for letters in itertools.product("ab", repeat=length)]
 SYMBOLS = "pqr"
@@ -98,15 +98,17 @@ class Odometer:
         if step.index == 0:
             self.at, self.letters = 0, 1
         if self.at == len(self.path):
-            choices = [n for n, w in enumerate(step.options) if w] if type(step.site) is Choice else None
+            choices = [n for n, w in enumerate(step.options) if w] if type(step.point) is Choice else None
             self.path.append(choices or list(range(step.size)))
         self.at += 1
         choice = self.path[self.at - 1][0]
-        if type(step.site) is Choice and step.site.name:
+        if type(step.point) is Choice and step.point.name:
             self.letters += choice > 0
         elif step.place >= 0:
             # Each repeated item is a group of one alternative.
-            self.letters += type(step.site) is Choice and len(step.site.options[0].alternative.elements) == 1
+            self.letters += (
+                type(step.point) is Choice and len(step.point.options[0].alternative.elements) == 1
+            )
         if self.letters > 5:
             raise Invalid("too long")
         return choice
@@ -125,7 +127,7 @@ def test_guarded(seed):
     g = agdsl.loads(guarded_grammar(random.Random(seed)))
     odometer, texts = Odometer(), set()
     while True:
-        texts.add(g.engine.steer(odometer)[0].text)
+        texts.add(g.engine.derive_with(odometer)[0].text)
         if not odometer.advance():
             break
     assert accepted(g) == texts & set(TEXTS)

@@ -1,0 +1,119 @@
+"""A derivation as one flat tree, which is all that search operators see of it."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any
+
+from agdsl.engine.modes import Bound, Mode, Place, one_each
+from agdsl.engine.points import Choice, ChoicePoint, Value
+from agdsl.engine.source import Source
+from agdsl.engine.values import Options
+
+# A normal genome has the least codon for each choice, so two derivations are the same exactly when theirs
+# are equal. It is bytes where the grammar allows, since those are the quickest to slice and to hash.
+NormalGenome = Any  # bytes or tuple[int, ...]
+
+# A choice point, its slice of the normal genome, and its slice of the text.
+Subtree = tuple[ChoicePoint, int, int, int, int]
+
+
+class FlatTree:
+    """The subtrees that hold a choice, each after all those inside it.
+
+    The slices of the text are right only in a plain grammar, where no code can touch the text.
+    """
+
+    __slots__ = ("_by_point", "genome", "options", "subtrees", "text", "weighted")
+
+    def __init__(self) -> None:
+        self.genome: NormalGenome = ()
+        self.text = ""
+        self.subtrees: list[Subtree] = []
+        # Both by the codon's position:
+        self.options: dict[int, Options] = {}  # of the ranges and `from`s that depend on attributes
+        self.weighted: dict[int, int] = {}  # the choices that weights or guards make differ from their codons
+        self._by_point: dict[ChoicePoint, list[Subtree]] | None = None
+
+    @property
+    def choices(self) -> tuple[int, ...]:
+        return tuple([self.weighted.get(at, codon) for at, codon in enumerate(self.genome)])
+
+    @property
+    def by_point(self) -> dict[ChoicePoint, list[Subtree]]:
+        if self._by_point is None:
+            found: dict[ChoicePoint, list[Subtree]] = {}
+            for subtree in self.subtrees:
+                if subtree[0] in found:
+                    found[subtree[0]].append(subtree)
+                else:
+                    found[subtree[0]] = [subtree]
+            self._by_point = found
+        return self._by_point
+
+    def options_of(self, subtree: Subtree) -> Options | None:
+        """What a range or a `from` chose among. Other subtrees give None."""
+        point, start = subtree[:2]
+        return self.options.get(start, point.options) if type(point) is Value else None
+
+
+class Normalizing(Mode):
+    """Records the normal genome."""
+
+    parameters: Sequence[str] = ("_it_", "_normal_", "_flat_")
+
+    def __init__(self, out: Source, retries: int) -> None:
+        super().__init__(out, retries)
+        out.constants["_bisect_"] = bisect_right
+
+    def index(self, size: Bound) -> str:
+        choice = self.out.assign("choice", super().index(size))
+        self.out.line(f"_normal_.append({choice})")
+        return choice
+
+    def choose_arguments(self) -> str:
+        return "_it_, _normal_"
+
+    def decide(self, point: Choice, node: str, bounds: list[Bound]) -> tuple[str, list[Bound]]:
+        if not point.reads or bounds == one_each(bounds):
+            return super().decide(point, node, bounds)
+        starts = self.out.assign("starts", f"(0, {', '.join(map(str, bounds))})")
+        choice = self.out.assign("choice", f"_bisect_({starts}, {super().index(bounds[-1])}) - 1")
+        self.out.line(f"_flat_.weighted[_len_(_normal_)] = {choice}")
+        self.out.line(f"_normal_.append({starts}[{choice}])")
+        return choice, one_each(bounds)
+
+
+class Flattening(Normalizing):
+    """Also records the subtrees. `_offset_` is where the next element's text begins."""
+
+    parameters = (*Normalizing.parameters, "_subtrees_", "_offset_")
+
+    def pick(self, point: ChoicePoint, at: Place, options: str, size: Bound) -> tuple[str, str]:
+        if isinstance(point, Value) and point.options is None:
+            self.out.line(f"_flat_.options[_len_(_normal_)] = {options}")
+        return super().pick(point, at, options, size)
+
+    def begin(self) -> str:
+        start = self.out.assign("start", "_len_(_normal_)")
+        self.out.line(f"{start}offset_ = _offset_")
+        return start
+
+    def end(self, point: ChoicePoint | None, start: str, text: str) -> None:
+        self.out.line(f"_offset_ = {start}offset_ + _len_({text})")
+        if point is not None:
+            subtree = f"({self.out.constant(point)}, {start}, _len_(_normal_), {start}offset_, _offset_)"
+            condition = "" if point.reads else f"if _len_(_normal_) > {start}: "
+            self.out.line(f"{condition}_subtrees_.append({subtree})")
+
+    def skip(self, literal: str, condition: str = "True") -> None:
+        if literal:
+            self.out.line(f"if {condition}: _offset_ += {len(literal)}")
+
+    def begin_rest(self, texts: str) -> None:
+        self.out.line(f"if not {texts}: {texts}rests_ = []")
+        self.out.line(f"else: {texts}rests_.append((_len_(_normal_), _offset_))")
+
+    def end_rests(self, point: Choice, texts: str) -> None:
+        with self.out.block(f"for _start_, _left_offset_ in {texts}rests_[::-1]"):
+            subtree = f"({self.out.constant(point)}, _start_, _len_(_normal_), _left_offset_, _offset_)"
+            self.out.line(f"_subtrees_.append({subtree})")
