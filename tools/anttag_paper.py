@@ -3,7 +3,7 @@
 import argparse
 import statistics
 
-from polynomials import Polynomial
+from benchmarks.polynomials import Polynomial
 from scipy import stats
 
 import agdsl

@@ -9,7 +9,7 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
-from polynomials import Polynomial
+from benchmarks.polynomials import Polynomial
 
 import agdsl
 

@@ -35,6 +35,9 @@ FUNCTIONS = {
     "cos": lambda x: Column(np.cos(x.values)),
     "exp": lambda x: Column(np.exp(x.values)),
     "log": lambda x: Column(np.where(x.values == 0, 0.0, np.log(np.abs(x.values)))),
+    "add": Column.__add__,
+    "sub": Column.__sub__,
+    "mul": Column.__mul__,
     "pdiv": Column.__truediv__,
 }
 
