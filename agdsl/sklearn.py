@@ -8,8 +8,8 @@ import numpy as np
 
 from agdsl import symbolic
 from agdsl.errors import UsageError, missing_extra
+from agdsl.formula import Array, Functions
 from agdsl.regression import Regression, discover
-from agdsl.regression.formula import Array, Functions
 from agdsl.symbolic.tidy import tidy
 
 try:

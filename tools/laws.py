@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agdsl.regression.formula import parse
+from agdsl.formula import parse
 
 
 class Law(NamedTuple):

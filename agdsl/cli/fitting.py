@@ -15,10 +15,10 @@ from agdsl.cli.options import GrammarSource
 from agdsl.cli.searching import Searching, summary, summary_record
 from agdsl.errors import DataError
 from agdsl.evolve.result import Result
+from agdsl.formula import Array, parse
 from agdsl.lib import Unit
 from agdsl.regression import Regression
 from agdsl.regression.discover import Discovery, conclude, discover
-from agdsl.regression.formula import Array, parse
 from agdsl.regression.saved import as_record
 from agdsl.regression.scaling import METRICS
 from agdsl.regression.table import Table, find_column, read_columns, read_table

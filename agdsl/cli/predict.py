@@ -28,7 +28,7 @@ def command(
     """
     import numpy as np
 
-    from agdsl.regression.formula import parse
+    from agdsl.formula import parse
     from agdsl.regression.saved import load_result
     from agdsl.regression.table import read_columns
 

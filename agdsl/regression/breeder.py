@@ -17,7 +17,7 @@ from attrs import field, frozen
 
 from agdsl.evolve.algorithm import Context, Individual, Serializer
 from agdsl.evolve.population import within
-from agdsl.regression.formula import size_of
+from agdsl.formula import size_of
 from agdsl.regression.tuning import layers
 from agdsl.regression.variation import Variation
 

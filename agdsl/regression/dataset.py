@@ -7,7 +7,7 @@ import numpy as np
 from attrs import frozen
 
 from agdsl.errors import DataError
-from agdsl.regression.formula import Array
+from agdsl.formula import Array
 
 _LARGEST_TARGET = 1e150  # its square must be a float
 

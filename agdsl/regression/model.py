@@ -5,8 +5,8 @@ from typing import Any
 from attrs import field, frozen
 
 from agdsl.errors import DataError
+from agdsl.formula import Array, Functions, parse
 from agdsl.regression.dataset import as_columns, labels_of
-from agdsl.regression.formula import Array, Functions, parse
 
 
 @frozen

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 
-from agdsl.regression.operators import MODULES, OPERATORS
+from agdsl.formula.operators import MODULES, OPERATORS
 
 
 def identifiers(labels: Sequence[str], reserved: Collection[str] = ()) -> tuple[str, ...]:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from agdsl.errors import UsageError, missing_extra
+from agdsl.formula import Array, parse
 from agdsl.regression.discover import Discovery
-from agdsl.regression.formula import Array, parse
 from agdsl.regression.model import Model
 
 try:

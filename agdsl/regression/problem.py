@@ -11,10 +11,10 @@ import numpy as np
 
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import DataError, UsageError
+from agdsl.formula import Array, Functions, size_of
 from agdsl.lib import Interval, Unit
 from agdsl.regression import constants
 from agdsl.regression.dataset import Dataset, as_columns, labels_of, require_finite
-from agdsl.regression.formula import Array, Functions, size_of
 from agdsl.regression.model import Model
 from agdsl.regression.names import identifiers
 from agdsl.regression.scaling import METRICS, Scaling, measure
@@ -108,7 +108,7 @@ class Regression:
             raise UsageError("score takes a list of formulas or derivations")
         if not batch:
             return []
-        texts, scaling = [_text(candidate) for candidate in batch], self.scaling_of(batch[0])
+        texts, scaling = _texts(batch), self.scaling_of(batch[0])
         errors = self._scorer.quick_errors(texts, scaling, self.metric)
         if math.isnan(sum(errors)):
             for index, text in enumerate(texts):
@@ -148,6 +148,10 @@ class Regression:
     def size(self, candidate: Candidate) -> int:
         """How many numbers, variables and operators the formula has."""
         return size_of(_text(candidate))
+
+    def sizes(self, batch: Sequence[Candidate]) -> list[int]:
+        """As `size`, for many at once, which is far quicker."""
+        return self._scorer.sizes(_texts(batch))
 
     def model(self, candidate: Candidate) -> Model:
         """The formula as it was scored, with its scaling written out."""
@@ -193,6 +197,11 @@ def _text(candidate: Candidate) -> str:
     if not isinstance(text, str):
         raise UsageError(f"expected a formula or a valid derivation, not {candidate!r}")
     return text
+
+
+def _texts(batch: Sequence[Any]) -> list[str]:
+    texts = [getattr(candidate, "text", candidate) for candidate in batch]
+    return texts if set(map(type, texts)) == {str} else list(map(_text, batch))
 
 
 def _labels(X: Any, names: Sequence[str] | None, columns: Array) -> tuple[str, ...]:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import frozen
 
+from agdsl.formula import Array, Formula, Functions, parse
+from agdsl.formula.tokens import outer_operators, split_terms
 from agdsl.regression.dataset import Dataset
-from agdsl.regression.formula import Array, Formula, Functions, outer_operators, parse, split_terms
 from agdsl.regression.scaling import Scaling, fit_terms, measure
 
 _ROUNDING = 1e-14  # of y's size
@@ -128,7 +129,7 @@ def _sum_text(coefficients: list[float], terms: list[str]) -> str:
     parts = []
     for coefficient, term in zip(coefficients, terms, strict=True):
         term, size = term.strip(), repr(abs(coefficient))
-        loose = any(symbol not in ("*", "/", "**") for symbol, _ in outer_operators(term))
+        loose = any(token.text not in ("*", "/", "**") for token in outer_operators(term))
         if loose and (coefficient != 1 or sum(map(bool, coefficients)) > 1):
             term = f"({term})"
         if not term or term.startswith("1/"):

@@ -11,7 +11,7 @@ import numpy as np
 from attrs import frozen
 
 from agdsl.errors import DataError, UsageError
-from agdsl.regression.formula import Array, parse
+from agdsl.formula import Array, parse
 from agdsl.regression.model import Model
 from agdsl.regression.scaling import measure
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agdsl.errors import UsageError
-from agdsl.regression.formula import Array
+from agdsl.formula import Array
 
 METRICS = {
     "mse": "mean squared error",

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from agdsl.formula import Functions, size_of
 from agdsl.regression.dataset import Dataset
-from agdsl.regression.formula import Functions
 from agdsl.regression.reference import Reference
 from agdsl.regression.scaling import Scaling
 
@@ -40,6 +40,12 @@ class Scorer:
             return [math.nan] * len(texts)
         errors = self.kernel.errors(texts, scaling, metric == "mae")
         return (np.sqrt(errors) if metric == "rmse" else errors).tolist()  # type: ignore[no-any-return]
+
+    def sizes(self, texts: list[str]) -> list[int]:
+        sizes = self.kernel.sizes(texts) if self.kernel else [0] * len(texts)
+        return (
+            sizes if all(sizes) else [size or size_of(text) for size, text in zip(sizes, texts, strict=True)]
+        )
 
     def tune(
         self,

@@ -12,8 +12,8 @@ from attrs import frozen
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.points import Value
 from agdsl.engine.values import Reals
+from agdsl.formula import Array, size_of
 from agdsl.regression.constants import template
-from agdsl.regression.formula import Array, size_of
 from agdsl.regression.scaling import Scaling
 from agdsl.regression.scorer import Bounded, Scorer
 

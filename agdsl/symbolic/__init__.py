@@ -8,7 +8,7 @@ import pickle
 from typing import Any
 
 from agdsl.errors import DataError
-from agdsl.regression.formula import Formula, Functions, parse
+from agdsl.formula import Formula, Functions, parse
 from agdsl.symbolic.faults import Fault, Report, check
 from agdsl.symbolic.forms import SECONDS, Source, proven_equal, shorter_forms
 from agdsl.symbolic.numeric import SPECIAL, Ranges, as_box, estimate, sample_points

@@ -10,8 +10,9 @@ from sympy.core.function import AppliedUndef
 from sympy.printing.str import StrPrinter
 from sympy.utilities.lambdify import implemented_function
 
-from agdsl.regression.formula import Formula, Functions, Number, Step, Variable
-from agdsl.regression.operators import PRIMITIVES, Operator
+from agdsl.formula import Formula, Functions
+from agdsl.formula.operators import PRIMITIVES, Operator
+from agdsl.formula.program import Instruction, Number, Variable
 
 Expr = Any  # SymPy has no type annotations
 
@@ -55,7 +56,7 @@ def to_sympy(
 ) -> Expr:
     """`exact` reads 0.1 as 1/10. Without `evaluate` SymPy works nothing out, so it cannot take long."""
 
-    def visit(step: Step, arguments: list[Expr]) -> Expr:
+    def visit(step: Instruction, arguments: list[Expr]) -> Expr:
         if isinstance(step, Variable):
             return symbols[step.name]
         if isinstance(step, Number):

@@ -10,9 +10,10 @@ import numpy as np
 from attrs import frozen
 
 from agdsl.errors import UsageError
+from agdsl.formula import Array, Formula, Functions, parse
+from agdsl.formula.operators import INFIX, INTERVALS, Operator
+from agdsl.formula.program import Instruction, Number, Variable
 from agdsl.lib import Interval
-from agdsl.regression.formula import Array, Formula, Functions, Number, Step, Variable, parse
-from agdsl.regression.operators import INFIX, INTERVALS, Operator
 from agdsl.symbolic.forms import SECONDS, shorter_forms
 from agdsl.symbolic.numeric import POINTS, Box, Ranges, apply_step, as_box, estimate, sample_points
 
@@ -103,11 +104,11 @@ def find_faults(formula: Formula, box: Box) -> tuple[Fault, ...]:
     return tuple(dict.fromkeys(faults))
 
 
-def _trace(formula: Formula, visit: Callable[[Step, list[T]], T]) -> list[tuple[T, list[T]]]:
+def _trace(formula: Formula, visit: Callable[[Instruction, list[T]], T]) -> list[tuple[T, list[T]]]:
     """Each step's value and arguments."""
     trace = []
 
-    def record(step: Step, arguments: list[T]) -> T:
+    def record(step: Instruction, arguments: list[T]) -> T:
         trace.append((value := visit(step, arguments), arguments))
         return value
 
@@ -118,7 +119,7 @@ def _trace(formula: Formula, visit: Callable[[Step, list[T]], T]) -> list[tuple[
 def _suspects(formula: Formula, box: Box) -> dict[int, Kind]:
     """The steps where finite intervals go in and an unbounded one comes out."""
 
-    def visit(step: Step, arguments: list[Interval]) -> Interval:
+    def visit(step: Instruction, arguments: list[Interval]) -> Interval:
         if isinstance(step, Variable):
             return Interval(*box[step.name])
         if isinstance(step, Number):
@@ -135,7 +136,7 @@ def _suspects(formula: Formula, box: Box) -> dict[int, Kind]:
     }
 
 
-def _kind(step: Step, arguments: list[Interval]) -> Kind:
+def _kind(step: Instruction, arguments: list[Interval]) -> Kind:
     if not isinstance(step, Operator):
         return "overflow" if isinstance(step, Number) else "unknown"
     if step.name in _DIVISIONS:
@@ -152,7 +153,7 @@ def _shown(formula: Formula, box: Box, suspects: dict[int, Kind]) -> list[int]:
     """The suspects that sample points convict."""
     points = sample_points(formula.variables, box)
 
-    def visit(step: Step, arguments: list[Array]) -> Array:
+    def visit(step: Instruction, arguments: list[Array]) -> Array:
         if isinstance(step, Number):
             return np.full(POINTS, step.value)
         return points[step.name] if isinstance(step, Variable) else apply_step(step, arguments)
@@ -174,7 +175,7 @@ def _shown(formula: Formula, box: Box, suspects: dict[int, Kind]) -> list[int]:
         return list(filter(convicted, suspects))
 
 
-def _describe(step: Step, arguments: list[str]) -> str:
+def _describe(step: Instruction, arguments: list[str]) -> str:
     if isinstance(step, Number):
         return step.text
     if isinstance(step, Variable) or not arguments:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from agdsl.regression.formula import Formula, Functions, parse
+from agdsl.formula import Formula, Functions, parse
 from agdsl.symbolic.cutoff import yielded_within
 from agdsl.symbolic.numeric import Box, estimate, sample_points
 

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agdsl.errors import UsageError
-from agdsl.regression.formula import Array, Formula, Number, Step, Variable
-from agdsl.regression.operators import NUMPY, Operator
+from agdsl.formula import Array, Formula
+from agdsl.formula.operators import NUMPY, Operator
+from agdsl.formula.program import Instruction, Number, Variable
 
 Ranges = Mapping[str, Iterable[float]]  # as the user gives them: pairs or Intervals
 Box = Mapping[str, tuple[float, float]]
@@ -82,7 +83,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(formula: Formula, points: Mapping[str, Array]) -> Estimate:
-    def visit(step: Step, arguments: list[Estimate]) -> Estimate:
+    def visit(step: Instruction, arguments: list[Estimate]) -> Estimate:
         if isinstance(step, Variable):
             return Estimate(points[step.name], np.zeros(POINTS))
         if isinstance(step, Number):

@@ -8,7 +8,7 @@ from contextlib import suppress
 import sympy
 
 from agdsl.errors import DataError
-from agdsl.regression.formula import Formula, parse
+from agdsl.formula import Formula, parse
 from agdsl.symbolic.export import Expr, to_sympy, to_text, whole
 from agdsl.symbolic.forms import Source
 

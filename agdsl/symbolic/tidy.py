@@ -8,8 +8,8 @@ from collections.abc import Callable
 import attrs
 import numpy as np
 
+from agdsl.formula import Array, Formula, parse
 from agdsl.regression import Discovery, Model, Regression
-from agdsl.regression.formula import Array, Formula, parse
 from agdsl.regression.scaling import measure
 from agdsl.symbolic.faults import find_faults
 from agdsl.symbolic.forms import SECONDS, shorter_forms

@@ -7,10 +7,10 @@ import pytest
 
 import agdsl
 from agdsl.errors import DataError
+from agdsl.formula import parse
 from agdsl.lib import Unit
 from agdsl.regression import Regression, discover
 from agdsl.regression.discover import SEARCH_ROWS
-from agdsl.regression.formula import parse
 from agdsl.regression.front import pick, polished
 from agdsl.regression.tuning import layers
 

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agdsl.errors import DataError
+from agdsl.formula import size_of
+from agdsl.formula.operators import NUMPY, OPERATORS, TABLE
 from agdsl.regression.dataset import Dataset
-from agdsl.regression.operators import NUMPY, OPERATORS, TABLE
 from agdsl.regression.scaling import Scaling
 from agdsl.regression.scorer import Scorer
 
@@ -106,6 +107,13 @@ def test_scores_agree_with_numpy(scoring, texts, setting, metric):
     scaling = Scaling.of(setting)
     expected = [scoring.reference.error(text, scaling, metric) for text in texts]
     assert scoring.quick_errors(texts, scaling, metric) == pytest.approx(expected, rel=1e-6)
+
+
+@given(st.lists(formulas | st.sampled_from(["a if ab else -1", "neg(+a)", "~(a < 1)", "1_0*x[ 1 ]"])))
+def test_sizes_agree_with_the_tokens(texts):
+    assert SMALL.sizes(texts) == list(map(size_of, texts))
+    SMALL.quick_errors(texts, Scaling.of("terms"), "mse")
+    assert SMALL.sizes(texts) == list(map(size_of, texts))
 
 
 @pytest.mark.parametrize("setting", SETTINGS)

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agdsl.errors import DataError, UsageError
+from agdsl.formula import parse
+from agdsl.formula.operators import TABLE
 from agdsl.lib import Interval
-from agdsl.regression.formula import parse
-from agdsl.regression.operators import TABLE
 from agdsl.symbolic import check, cutoff, equivalent, latex, simplified_text, simplify
 from agdsl.symbolic.export import to_sympy, to_text
 

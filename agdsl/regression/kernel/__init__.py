@@ -3,18 +3,27 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from agdsl.formula import Array, Functions
 from agdsl.regression.dataset import Dataset
-from agdsl.regression.formula import Array, Functions
 from agdsl.regression.kernel import fitting, loops, machine, reader
 from agdsl.regression.kernel.lanes import LANES
 from agdsl.regression.scaling import Scaling
 
 _THREAD_WORK = 5_000_000  # steps times rows: a millisecond or so, which pays for starting a thread
 _NO_REALS = np.empty((0, 3))
+
+
+class Programs(NamedTuple):
+    """A batch of formulas as the reader leaves it. Formula i has the steps `ends[i]` to `ends[i + 1]`."""
+
+    steps: Any
+    ends: Any
+    sizes: Any  # 0 for a formula that was declined
+    longest: int
 
 
 class Kernel:
@@ -31,6 +40,23 @@ class Kernel:
         table[:count, rows:], table[-2:, rows:] = data.columns[:, -1:], 0  # padding has no weight
         self._y_sums = data.weights @ data.y, data.weights @ data.y**2
         self.errors(["0"], Scaling(), False)  # compiles now, outside a search's time budget
+
+    def sizes(self, texts: list[str]) -> list[int]:
+        """0 for a formula that it declines. A search asks for those of the batch that it has just scored."""
+        last_texts, last_sizes = self._last_read
+        sizes: list[int] = (last_sizes if texts == last_texts else self._read(texts, False).sizes).tolist()
+        return sizes
+
+    def _read(self, texts: Sequence[str], split: bool) -> Programs:
+        text = "\0".join([*texts, ""]).encode(errors="replace")
+        steps, scratch = np.empty(len(text), reader.STEP), np.empty((4, reader.MAX_STEPS), np.int64)
+        ends, sizes = np.zeros(len(texts) + 1, np.int64), np.zeros(len(texts), np.int64)
+        if text.count(0) != len(texts):
+            return Programs(steps, ends, sizes, 0)
+        longest = reader.read(
+            np.frombuffer(text, np.uint8), *self._vocabulary, split, steps, ends[1:], sizes, scratch
+        )
+        return Programs(steps, ends, sizes, longest)
 
     def errors(self, texts: Sequence[str], scaling: Scaling, absolute: bool) -> Array:
         """The mean squared or mean absolute error of each formula."""
@@ -52,15 +78,9 @@ class Kernel:
         trials: int,
         tolerance: float,
     ) -> Array:
-        text = "\0".join([*texts, ""]).encode(errors="replace")
+        steps, ends, sizes, longest = self._read(texts, scaling.terms)
+        self._last_read = list(texts), sizes
         errors = np.empty(len(texts))
-        if text.count(0) != len(texts):
-            return np.full(len(texts), np.nan)
-        steps, ends = np.empty(len(text), reader.STEP), np.zeros(len(texts) + 1, np.int64)
-        scratch = np.empty((4, reader.MAX_STEPS), np.int64)
-        longest = reader.read(
-            np.frombuffer(text, np.uint8), *self._vocabulary, scaling.terms, steps, ends[1:], scratch
-        )
 
         def run(part: tuple[int, int]) -> None:
             start, stop = part

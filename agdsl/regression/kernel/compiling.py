@@ -8,7 +8,8 @@ from typing import Any, TypeVar, cast
 import numba.core.cgutils
 import numba.extending
 
-from agdsl.regression import operators, scaling
+from agdsl.formula import operators
+from agdsl.regression import scaling
 
 # Numba's type hints cover only part of these.
 cgutils: Any = numba.core.cgutils

@@ -11,10 +11,10 @@ from typing import Any
 from llvmlite import ir
 from numba import cfunc
 
+from agdsl.formula.operators import TABLE
 from agdsl.regression.kernel.compiling import cached, cgutils, intrinsic, types
 from agdsl.regression.kernel.lanes import DOUBLE, DOUBLES, INTEGER, LANES
 from agdsl.regression.kernel.primitives import Real, algebra
-from agdsl.regression.operators import TABLE
 
 VECTOR = LANES * 8  # bytes
 CONSTANT = 1

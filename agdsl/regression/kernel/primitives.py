@@ -16,8 +16,8 @@ from typing import Any
 
 from numpy.polynomial import Chebyshev, Polynomial
 
+from agdsl.formula.operators import PRIMITIVES
 from agdsl.regression.kernel.lanes import DOUBLES, Lanes
-from agdsl.regression.operators import PRIMITIVES
 
 _WHOLE = 1.5 * 2**52  # adding this rounds to a whole number, and leaves it in the low bits
 _LN2 = (0.6931471805599453, 2.3190468138462996e-17)  # each a sum of doubles

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numba import njit, types
 
+from agdsl.formula.operators import COMPARISON, INFIX, MODULES, OPERATORS, PREFIX, TABLE
 from agdsl.regression.kernel.compiling import cached, helper
-from agdsl.regression.operators import COMPARISON, INFIX, MODULES, OPERATORS, PREFIX, TABLE
 
 MAX_STEPS = 10_000
 MAX_CONSTANTS = 40
@@ -26,8 +26,9 @@ STEP = np.dtype(
 )
 
 _UNKNOWN, _SPACE, _DIGIT, _VALUE, _OPEN, _PREFIX, _INFIX, _COMMA, _CLOSE, _END = range(10)
-_WORD = np.dtype([(name, np.int64) for name in ("kind", "code", "arity", "precedence", "index")])
+_WORD = np.dtype([(name, np.int64) for name in ("kind", "code", "arity", "precedence", "index", "size")])
 _POWER, _SUM = INFIX["**"][1], INFIX["+"][1]
+_PUNCTUATION = {" ", "\t", "\n", "(", ")", ",", "\0"}
 _NEGATE = TABLE.index(OPERATORS["neg"])
 
 # Python's own conversion: exact, and blind to the locale. It needs the GIL, so the reader holds it.
@@ -63,7 +64,9 @@ def vocabulary(names: Sequence[str], overridden: Collection[str]) -> tuple[Any, 
             node = root
             for byte in spelling.encode():
                 node = edges.setdefault((node, byte), len(edges) + 2)
-            meanings[node] = meaning + (0,) * (5 - len(meaning))
+            is_sign = root == 0 and spelling in ("+", "-")
+            size = 0 if is_sign or spelling in _PUNCTUATION else 1
+            meanings[node] = (*meaning, *[0] * (5 - len(meaning)), size)
     trie, table = np.zeros((len(edges) + 2, 256), np.int32), np.zeros(len(edges) + 2, _WORD)
     trie[tuple(zip(*edges, strict=True))] = list(edges.values())
     table[list(meanings)] = list(meanings.values())
@@ -71,21 +74,24 @@ def vocabulary(names: Sequence[str], overridden: Collection[str]) -> tuple[Any, 
 
 
 @cached(njit)
-def read(text: Any, trie: Any, words: Any, split: bool, steps: Any, ends: Any, scratch: Any) -> Any:
+def read(
+    text: Any, trie: Any, words: Any, split: bool, steps: Any, ends: Any, sizes: Any, scratch: Any
+) -> Any:
     """Read formulas that each end in a zero byte. Formula i gets the steps up to `ends[i]`; none if declined.
 
     With `split`, a sum outside all brackets is not added up, and its terms stay on the stack.
-    Returns the most steps that any has.
+    `sizes[i]` becomes its size, or 0 if it is declined. Returns the most steps that any has.
     """
     pending, commas, stack, stop = scratch[0], scratch[1], scratch[2], scratch[3]
     position = used = longest = np.int64(0)
     for formula in range(len(ends)):
-        count = waiting = depth = root = np.int64(0)
+        count = waiting = depth = root = size = np.int64(0)
         kind = _SPACE
         while kind not in (_UNKNOWN, _END):
             node, start = _longest(text, position, root, trie, words, stop), position
             word, position = words[node], stop[0]
             kind = word.kind
+            size += word.size
             if count + waiting + 2 > MAX_STEPS:
                 kind = _UNKNOWN
             elif kind in (_OPEN, _PREFIX):
@@ -134,11 +140,11 @@ def read(text: Any, trie: Any, words: Any, split: bool, steps: Any, ends: Any, s
         if kind == _END:
             used, longest = used + count, max(longest, count)
         else:
-            position = start
+            position, size = start, np.int64(0)
             while text[position]:
                 position += 1
             position += 1
-        ends[formula] = used
+        ends[formula], sizes[formula] = used, size
     return longest
 
 

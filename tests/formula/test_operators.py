@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
+from agdsl.formula import parse
+from agdsl.formula.operators import INTERVALS, NUMPY, TABLE
 from agdsl.lib import Interval
-from agdsl.regression.formula import parse
-from agdsl.regression.operators import INTERVALS, NUMPY, TABLE
 
 ENDS = [
     0.0,

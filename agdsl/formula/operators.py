@@ -16,26 +16,28 @@ from attrs import field, frozen
 
 from agdsl.lib import Interval
 
-Rule = Callable[..., Any]
+Implementation = Callable[..., Any]
 
 
 @frozen(eq=False)
 class Operator:
+    """A row of the table."""
+
     name: str
     arity: int
     aliases: tuple[str, ...] = field(default=(), repr=False)
     # Of an operator that is not primitive: (algebra, *arguments) -> value.
-    definition: Rule | None = field(default=None, repr=False)
+    definition: Implementation | None = field(default=None, repr=False)
     # Of a primitive: its NumPy function and its rule for intervals. The kernel has a method of its name.
-    numpy: Rule | None = field(default=None, repr=False)
-    interval: Rule | None = field(default=None, repr=False)
+    numpy: Implementation | None = field(default=None, repr=False)
+    interval: Implementation | None = field(default=None, repr=False)
 
     def apply(self, algebra: Any, *arguments: Any) -> Any:
         if self.definition:
             return self.definition(algebra, *arguments)
         return getattr(algebra, self.name)(*arguments)
 
-    def __reduce__(self) -> tuple[Rule, tuple[str]]:
+    def __reduce__(self) -> tuple[Implementation, tuple[str]]:
         return _named, (self.name,)
 
 
@@ -43,7 +45,7 @@ def _named(name: str) -> Operator:
     return OPERATORS[name]
 
 
-def _primitive(names: str, arity: int, numpy: Rule, interval: Rule) -> Operator:
+def _primitive(names: str, arity: int, numpy: Implementation, interval: Implementation) -> Operator:
     def on_intervals(*arguments: Interval | float) -> Any:
         return interval(*(a if isinstance(a, Interval) else Interval(a) for a in arguments))
 
@@ -51,11 +53,11 @@ def _primitive(names: str, arity: int, numpy: Rule, interval: Rule) -> Operator:
     return Operator(name, arity, tuple(aliases), None, numpy, on_intervals)
 
 
-def _comparison(names: str, numpy: Rule) -> Operator:
+def _comparison(names: str, numpy: Implementation) -> Operator:
     return _primitive(names, 2, lambda a, b: numpy(a, b).astype(float), lambda a, b: Interval(0, 1))
 
 
-def _defined(names: str, definition: Rule) -> Operator:
+def _defined(names: str, definition: Implementation) -> Operator:
     name, *aliases = names.split()
     return Operator(name, definition.__code__.co_argcount - 1, tuple(aliases), definition)
 
@@ -123,6 +125,8 @@ OPERATORS: dict[str, Operator] = {
     name: operator for operator in TABLE for name in (operator.name, *operator.aliases)
 }
 PRIMITIVES = tuple(operator for operator in TABLE if not operator.definition)
+_TRANSCENDENTAL = "exp expm1 sigmoid log log1p log2 log10 plog rlog sin cos tan asin acos atan sinh cosh tanh"
+TRANSCENDENTAL = frozenset(OPERATORS[name] for name in _TRANSCENDENTAL.split())
 MODULES = ("np", "numpy", "math")  # may stand before a name, as in `np.sin`
 
 NUMPY = SimpleNamespace(**{operator.name: operator.numpy for operator in PRIMITIVES})
@@ -136,3 +140,13 @@ INFIX = {
     **{"*": ("mul", 9), "/": ("div", 9), "//": ("floordiv", 9), "%": ("mod", 9), "**": ("pow", 11)},
 }
 PREFIX = {"not": ("not_", 4), "-": ("neg", 10), "~": ("not_", 10)}
+
+
+def unqualified(name: str) -> str:
+    """`sin` for `np.sin`."""
+    module, _, rest = name.partition(".")
+    return rest if rest and module in MODULES else name
+
+
+def operator_named(name: str) -> Operator | None:
+    return OPERATORS.get(unqualified(name))

@@ -4,99 +4,27 @@ Python's own parser refuses 200 nested brackets, which evolved formulas reach. N
 """
 
 import difflib
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import pairwise
-from typing import Any, TypeVar
+from collections.abc import Sequence
 
-import numpy as np
-from attrs import define, field, frozen
-from numpy.typing import NDArray
+from attrs import define
 
 from agdsl.errors import DataError
-from agdsl.regression.operators import COMPARISON, INFIX, MODULES, NUMPY, OPERATORS, PREFIX, Operator
+from agdsl.formula.operators import (
+    COMPARISON,
+    INFIX,
+    OPERATORS,
+    PREFIX,
+    Operator,
+    operator_named,
+    unqualified,
+)
+from agdsl.formula.program import Formula, Functions, Instruction, Number, UserFunction, Variable
+from agdsl.formula.tokens import VALUE_KINDS, tokenize
 
 MAX_LENGTH = 1_000_000  # characters; nesting has no limit of its own
 
-Array = NDArray[np.float64]
-Functions = Mapping[str, Callable[..., Any]]
-T = TypeVar("T")
-
-
-@frozen
-class Number:
-    value: float
-    text: str
-
-
-@frozen
-class Variable:
-    name: str
-
-
-@frozen
-class UserFunction:
-    name: str
-    arity: int
-    function: Callable[..., Any]
-
-
-Step = Number | Variable | Operator | UserFunction
-
-
-@frozen
-class Formula:
-    text: str
-    steps: tuple[Step, ...] = field(repr=False)
-
-    @property
-    def variables(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(step.name for step in self.steps if isinstance(step, Variable)))
-
-    @property
-    def size(self) -> int:
-        return size_of(self.text)
-
-    def fold(self, visit: Callable[[Step, list[T]], T]) -> T:
-        """The root's value, where `visit(step, its arguments' values)` gives each step's."""
-        stack: list[T] = []
-        for step in self.steps:
-            start = len(stack) - getattr(step, "arity", 0)
-            stack[start:] = [visit(step, stack[start:])]
-        return stack[0]
-
-    def evaluate(self, columns: Mapping[str, Any]) -> Array:
-        """The value in each row, by NumPy. A formula without variables gives one number."""
-
-        def visit(step: Step, arguments: list[Any]) -> Any:
-            if isinstance(step, Operator):
-                return step.apply(NUMPY, *arguments)
-            if isinstance(step, Variable):
-                return columns[step.name]
-            return np.float64(step.value) if isinstance(step, Number) else _call(step, arguments)
-
-        with np.errstate(all="ignore"):
-            return np.asarray(self.fold(visit), dtype=float)
-
-    def over(self, columns: Mapping[str, Any], rows: int) -> Array:
-        """As `evaluate`, but always with a value for each row."""
-        values = self.evaluate(columns)
-        if values.shape not in ((), (1,), (rows,)):
-            raise DataError(f"{self.text!r:.200} gives values of shape {values.shape} for {rows} rows")
-        return values if values.shape == (rows,) else np.full(rows, values)
-
-
-def _call(step: UserFunction, arguments: list[Any]) -> Array:
-    try:
-        result = np.asarray(step.function(*arguments))
-        if result.dtype.kind == "c":
-            result = np.where(result.imag == 0, result.real, np.nan)
-        if result.dtype.kind not in "biuf":
-            raise TypeError(f"it returned {result.dtype} values, not numbers")
-        return result.astype(float, copy=False)
-    except Exception as error:
-        raise DataError(f"the function {step.name}, called with whole columns, failed: {error}") from error
+_LITERALS = {"True": "1", "False": "0"}
+_BRACKET, _IF, _WORDS = 0, 1, {"or": 2, "and": 3}  # precedences below those of the table
 
 
 def parse(
@@ -110,54 +38,6 @@ def parse(
     if len(text) > MAX_LENGTH:
         raise DataError(f"a formula may have {MAX_LENGTH:,} characters, and this has {len(text):,}")
     return Formula(text, tuple(_Parser(text, names, functions or {}, constants).read()))
-
-
-_NAME = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
-_DIGITS = r"[0-9]+(?:_[0-9]+)*"
-_TOKEN = re.compile(
-    rf"""(?P<number>(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?{_DIGITS})?)
-       | (?P<word>(?:and|or|not|if|else)\b)
-       | [xX]\s*\[\s*(?::\s*,\s*)?(?P<column>-?[0-9]{{1,9}})\s*\]
-       | c\[(?P<constant>[0-9]{{1,9}})\]
-       | (?P<call>{_NAME})\s*\(
-       | (?P<name>{_NAME})
-       | (?P<symbol>\*\*|//|[<>=!]=|\S)""",
-    re.VERBOSE,
-)
-# A search asks for many sizes, and counting matches is twenty times as quick as parsing.
-_COUNTED = re.compile(
-    r"[0-9.]+[eE][-+][0-9]+|[\w.]+(?:\[[^]]*\])?|(?<=[\w.)\]]) *[-+]|\*\*?|//?|[<>=!]=?|[%&|~]"
-)
-_VALUES = ("number", "column", "constant", "name")
-_LITERALS = {"True": "1", "False": "0"}
-_BRACKET, _IF, _WORDS = 0, 1, {"or": 2, "and": 3}  # precedences below those of the table
-
-
-@lru_cache(maxsize=512)  # the tuner, the search and the breeder each ask
-def size_of(text: str) -> int:
-    """How many numbers, variables, functions and operators a formula has. A sign is free."""
-    return len(_COUNTED.findall(text))
-
-
-def outer_operators(text: str) -> list[tuple[str, int]]:
-    """The infix operators outside all brackets of a valid formula, with their positions."""
-    found, depth, after_value = [], 0, False
-    for match in _TOKEN.finditer(text):
-        token = match[0]
-        depth += token.endswith("(") - (token == ")")
-        if not depth and token != ")" and (after_value or token == "not"):
-            found.append((token, match.start()))
-        after_value = match.lastgroup in _VALUES or token == ")"
-    return found
-
-
-def split_terms(text: str) -> list[str]:
-    """The terms of a sum outside all brackets, without the signs that join them; or else the whole text."""
-    operators = outer_operators(text)
-    if any(symbol not in INFIX or INFIX[symbol][1] < INFIX["+"][1] for symbol, _ in operators):
-        return [text.strip()]
-    cuts = [-1, *(position for symbol, position in operators if symbol in "+-"), len(text)]
-    return [text[start + 1 : stop].strip() for start, stop in pairwise(cuts)]
 
 
 @define
@@ -175,14 +55,16 @@ class _Parser:
 
     def __init__(self, text: str, names: Sequence[str] | None, functions: Functions, constants: int) -> None:
         self.text, self.names, self.functions, self.constants = text, names, functions, constants
-        self.steps: list[Step] = []
+        self.steps: list[Instruction] = []
         self.pending: list[_Pending] = []
         self.position = 0
 
-    def read(self) -> list[Step]:
+    def read(self) -> list[Instruction]:
         wants_value = True
-        for kind, token in self.tokens():
+        for kind, token, start, _ in tokenize(self.text):
+            self.position = start
             wants_value = self.before_value(kind, token) if wants_value else self.after_value(token)
+        self.position = len(self.text)
         if wants_value:
             raise self.error("a value is missing at the end")
         self.reduce(_IF)
@@ -190,16 +72,9 @@ class _Parser:
             raise self.error("a bracket is not closed")
         return self.steps
 
-    def tokens(self) -> Iterator[tuple[str, str]]:
-        for match in _TOKEN.finditer(self.text):
-            self.position = match.start()
-            kind = match.lastgroup or ""
-            yield kind, match[kind]
-        self.position = len(self.text)
-
     def before_value(self, kind: str, token: str) -> bool:
         """Take a token where a value must start. Returns whether one is still wanted."""
-        if kind in _VALUES:
+        if kind in VALUE_KINDS:
             self.steps += self.value(kind, token)
             return False
         if kind == "call" or token == "(":
@@ -261,11 +136,13 @@ class _Parser:
         right, left = self.take(), self.take()
         if done.symbol == "else":
             self.steps += left + self.take() + right
+        elif done.symbol == "and":
+            self.steps += left + right + left
         else:
-            self.steps += left + right + left if done.symbol == "and" else left + left + right
+            self.steps += left + left + right
         self.steps.append(OPERATORS["where"])
 
-    def take(self) -> list[Step]:
+    def take(self) -> list[Instruction]:
         """Remove the steps of the last value."""
         start, wanted = len(self.steps), 1
         while wanted:
@@ -280,7 +157,7 @@ class _Parser:
         if name in self.functions:
             self.steps.append(UserFunction(name, count, self.functions[name]))
         elif name != "(":
-            operator = OPERATORS.get(_bare(name))
+            operator = operator_named(name)
             if operator is None:
                 raise self.unknown("function", name, [*OPERATORS, *self.functions])
             repeats = count - 1 if operator.name in ("min", "max") and count > 2 else 1
@@ -288,7 +165,7 @@ class _Parser:
                 raise self.error(f"{name} takes {operator.arity} argument(s), not {count}")
             self.steps += [operator] * repeats
 
-    def value(self, kind: str, token: str) -> list[Step]:
+    def value(self, kind: str, token: str) -> list[Instruction]:
         names = self.names
         if kind == "column":
             if names is not None and not -len(names) <= int(token) < len(names):
@@ -303,9 +180,9 @@ class _Parser:
             return [Number(float(token), token)]
         if names is not None and token in names:
             return [Variable(token)]
-        if _bare(token) == "pi":
+        if unqualified(token) == "pi":
             return [OPERATORS["pi"]]
-        if _bare(token) == "e" != token:
+        if unqualified(token) == "e" and token != "e":  # `np.e`
             return [Number(1.0, "1"), OPERATORS["exp"]]
         if names is None and "." not in token:
             return [Variable(token)]
@@ -313,16 +190,20 @@ class _Parser:
 
     def unknown(self, kind: str, name: str, known: Sequence[str]) -> DataError:
         close = difflib.get_close_matches(name, known, 1)
-        listed = ", ".join(known[:12]) + ", …" * (len(known) > 12)
-        hint = f"the columns are {listed}" if kind == "name" else "pass your own in `functions`"
-        return self.error(f"unknown {kind} {name!r}; " + (f"did you mean {close[0]!r}?" if close else hint))
+        if close:
+            hint = f"did you mean {close[0]!r}?"
+        elif kind == "name":
+            listed = known if len(known) <= 12 else [*known[:12], "…"]
+            hint = f"the columns are {', '.join(listed)}"
+        else:
+            hint = "pass your own in `functions`"
+        return self.error(f"unknown {kind} {name!r}; {hint}")
 
     def error(self, cause: str) -> DataError:
         start, end = max(self.position - 60, 0), self.position + 60
-        excerpt = "…" * (start > 0) + self.text[start:end] + "…" * (end < len(self.text))
+        excerpt = self.text[start:end]
+        if start > 0:
+            excerpt = f"…{excerpt}"
+        if end < len(self.text):
+            excerpt += "…"
         return DataError(f"in the formula {excerpt!r}, at character {self.position + 1}: {cause}")
-
-
-def _bare(name: str) -> str:
-    module, _, rest = name.partition(".")
-    return rest if rest and module in MODULES else name

@@ -7,7 +7,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from agdsl.errors import DataError
-from agdsl.regression.formula import MAX_LENGTH, parse, size_of, split_terms
+from agdsl.formula import describe, parse, size_of
+from agdsl.formula.parser import MAX_LENGTH
+from agdsl.formula.tokens import split_terms
 
 VALUES = {"a": 1.5, "b": -0.75}
 SYMBOLS = ["+", "-", "*", "/", "//", "%", "**", "<", "<=", ">", "==", "!=", " and ", " or "]
@@ -96,3 +98,19 @@ def test_terms(text, terms):
 )
 def test_size_counts_nodes_but_not_signs(text, size):
     assert size_of(text) == size
+
+
+@pytest.mark.parametrize(
+    "name", ["a", "sin_x", "exp1", "a1e5", "a1e", "e", "notes", "if_", "x[:, 12]", "größe"]
+)
+@pytest.mark.parametrize(
+    ("text", "description"),
+    [
+        ("{0}*2.5/sqrt(1 + {0}**2) - exp({0})", (13, "/sqrt(+)-exp()", 2, 1, 1)),
+        ("{0}-5+{0}*({0}+-1e-05)", (9, "-+(+)", 3, 0, 0)),
+        ("-np.sin({0}) * own({0}, -{0})", (6, "np.sin()own()", 1, 1, 0)),
+        ("{0} and not ({0})", (4, "()", 1, 0, 0)),
+    ],
+)
+def test_a_description_is_the_same_for_every_name(name, text, description):
+    assert describe(text.format(name)) == description
