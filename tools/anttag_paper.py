@@ -34,8 +34,8 @@ def row(name, algorithm, runs):
         )
         for seed in range(runs)
     ]
-    costs = [each.evaluations for each in results if each.fitness == 0]
-    misses = [each.fitness for each in results if each.fitness != 0]
+    costs = [result.evaluations for result in results if result.fitness == 0]
+    misses = [result.fitness for result in results if result.fitness != 0]
     low, high = stats.binomtest(len(costs), runs).proportion_ci(method="wilson")
     success, cost, miss = f"{len(costs) / runs:.0%} ({low:.0%} to {high:.0%})", "-", "-"
     if len(costs) > 1:

@@ -9,32 +9,58 @@ import traceback
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.measure import ROOT, python
+from benchmarks.measure import ROOT
 
 PAGE = ROOT / "docs/performance.md"
-MODULES = ("machine", "mapping", "attributes", "runs", "plain", "sampling", "quartic", "limits", "wide")
-SCRIPTS = ("kernel", "parse", "anttag", "regression")  # tools/bench_NAME.py
-SECTIONS = MODULES + SCRIPTS
+# Each is a module of benchmarks/, whose run(options) gives its tables.
+SECTIONS = [
+    *("machine", "mapping", "attributes", "sampling", "parse"),
+    *("runs", "large", "plain", "operon", "command", "cores"),
+    *("quality", "quartic"),
+    *("kernel", "discover", "laws", "regression"),
+    *("limits", "wide"),
+]
+NEEDS = {"command": "ponyge2", "discover": "baseline"}  # the option that a section cannot do without
 MARKED = re.compile(r"<!-- begin (\w+) -->\n(.*?)<!-- end \1 -->", re.DOTALL)
 
 
-def main():
+def folder(text):
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is not a folder")
+    return Path(text).resolve()
+
+
+def read_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; by default, all")
     parser.add_argument("--quick", action="store_true", help="small sizes; prints, and leaves the page alone")
-    parser.add_argument("--data", type=Path, help="the folder of the Dow and Vladislavleva-4 files")
+    parser.add_argument("--data", type=folder, help="the folder of the Dow and Vladislavleva-4 files")
+    parser.add_argument("--baseline", type=folder, help="an earlier checkout of agdsl")
+    parser.add_argument("--ponyge2", type=folder, help="a checkout of PonyGE2, with its packages in .venv")
     options = parser.parse_args()
-    if unknown := [name for name in options.sections if name not in SECTIONS]:
-        parser.error(f"no section is called {unknown[0]}: choose from {', '.join(SECTIONS)}")
-    if options.data and not options.data.is_dir():
-        parser.error(f"{options.data} is not a folder")
+    lacking = [name for name, option in NEEDS.items() if not getattr(options, option)]
+    for name in options.sections:
+        if name not in SECTIONS:
+            parser.error(f"no section is called {name}: choose from {', '.join(SECTIONS)}")
+        if name in lacking:
+            parser.error(f"{name} needs --{NEEDS[name]} FOLDER")
+    if options.baseline and not (options.baseline / "agdsl/__init__.py").is_file():
+        parser.error(f"{options.baseline} is not a checkout of agdsl")
+    if not options.sections:
+        options.sections = [name for name in SECTIONS if name not in lacking]
+        for name in lacking:
+            print(f"{name} is left out, for want of --{NEEDS[name]}", file=sys.stderr)
+    return options
 
+
+def main():
+    options = read_options()
     set_environment()
     failed = []
-    for name in options.sections or SECTIONS:
+    for name in options.sections:
         start = time.perf_counter()
         try:
-            text = measured(name, options).strip()
+            text = import_module(f"benchmarks.{name}").run(options)
         except Exception:  # One section's failure must not cost the others' minutes.
             traceback.print_exc()
             failed.append(name)
@@ -51,16 +77,6 @@ def set_environment():
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # They would hold NumPy to an older processor.
         os.environ.pop(name, None)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package starts from bytecode.
-
-
-def measured(name, options):
-    if name in MODULES:
-        return import_module(f"benchmarks.{name}").run(options.quick)
-    arguments = ["--quick"] if options.quick else []
-    if name == "regression" and options.data:
-        arguments += ["--data", options.data]
-    output = python(ROOT / f"tools/bench_{name}.py", *arguments)
-    return re.sub(r"(?m)^#+ ", "### ", output)
 
 
 def publish(name, text):

@@ -18,7 +18,7 @@ def updated(page: str) -> str:
             prose, *examples = re.split(r"^(?:Bad|Good):\n", CHECKS[code].explanation, flags=re.MULTILINE)
             parts += [f"### {code}", prose.strip()]
             if examples:
-                bad, good = (textwrap.dedent(each).strip() for each in examples)
+                bad, good = (textwrap.dedent(example).strip() for example in examples)
                 parts += [f"```agr faulty\n{bad}\n```", "Write instead:", f"```agr\n{good}\n```"]
     return "\n\n".join(parts) + "\n"
 

@@ -63,8 +63,14 @@ def edits(facts: Facts) -> Iterator[Edit]:
                 elif re.match(r"<\S+>\.\w+ = ", text[slice(*edges(statement))]):
                     yield "assignment deleted", *edges(statement), "pass"
     for name in (name for code in facts.code for name in code.reads):
-        if text.endswith(name.id, 0, end := edges(name)[1]):
+        end = edges(name)[1]
+        if text.endswith(name.id, 0, end):
             yield "Python name misspelt", end, end, "x"
+
+
+def complaints(text: str) -> int:
+    _, findings = check_source(text)
+    return sum(finding.severity != "note" for finding in findings)
 
 
 def main() -> None:
@@ -75,12 +81,11 @@ def main() -> None:
     planted, found, alarms = Counter[str](), Counter[str](), 0
     paths = [path for path in examples.shipped().values() if path.suffix == ".agr"]
     for path in paths:
-        facts, findings = check_source(text := path.read_text("utf-8"))
-        alarms += sum(each.severity != "note" for each in findings)
+        text = path.read_text("utf-8")
+        facts, _ = check_source(text)
+        alarms += complaints(text)
         for kind, start, end, new in list(edits(facts))[:: 10 if arguments.quick else 1]:
-            noticed = any(
-                each.severity != "note" for each in check_source(text[:start] + new + text[end:])[1]
-            )
+            noticed = complaints(text[:start] + new + text[end:]) > 0
             planted[kind] += 1
             found[kind] += noticed
             if arguments.missed and not noticed:

@@ -12,6 +12,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from benchmarks.measure import table
 from numpy import cos, exp, sin
 from scipy import stats
 
@@ -48,6 +49,8 @@ TABLE_4 = {
 
 
 class Run(NamedTuple):
+    """The fitness of a run's best, and what the run took."""
+
     train: float
     test: float
     evaluations: int
@@ -91,25 +94,11 @@ def with_interval(values, sign=""):
     return f"{np.mean(values):{sign}.3f} ± {half:.3f}"
 
 
-def print_table(header, rows):
-    for row in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, row)), "|")
-    print()
-
-
 def fitness_rows(results):
     for number in PROBLEMS:
         (_, y), (_, y_test) = data(number)
-        yield (
-            number,
-            "a constant",
-            f"{fitness(y.mean(), y):.3f}",
-            "",
-            f"{fitness(y.mean(), y_test):.3f}",
-            "",
-            "",
-            "",
-        )
+        train, test = fitness(y.mean(), y), fitness(y.mean(), y_test)
+        yield number, "a constant", f"{train:.3f}", "", f"{test:.3f}"
         for name in GRAMMARS:
             train, test, *_ = zip(*results[number, name], strict=True)
             paper = [f"{value:.3f}" for value in TABLE_4.get(name, {}).get(number, ())]
@@ -159,18 +148,14 @@ def main():
         finally:
             pool.shutdown(cancel_futures=True)
 
-    seconds = sum(each.seconds for cell in results.values() for each in cell)
+    seconds = sum(outcome.seconds for cell in results.values() for outcome in cell)
     print(f"{runs} runs of {generations} generations, with at most {algorithm.max_codons} codons.")
     print(f"They took {seconds:.0f} s of CPU.\n")
-    print_table(
-        ["problem", "grammar", "mean train", "paper", "mean test", "paper", "best train / test", "paper"],
-        fitness_rows(results),
-    )
-    print_table(
-        ["problem", "grammar", "formulas scored", "not finite", "share", "test fitness over the CFG"],
-        comparison_rows(results),
-    )
-    if any(each.not_finite for number in PROBLEMS for each in results[number, "interval AG"]):
+    header = "problem | grammar | mean train | paper | mean test | paper | best train / test | paper"
+    print(table(header, fitness_rows(results)), end="\n\n")
+    header = "problem | grammar | formulas scored | not finite | share | test fitness over the CFG"
+    print(table(header, comparison_rows(results)))
+    if any(outcome.not_finite for number in PROBLEMS for outcome in results[number, "interval AG"]):
         sys.exit("the interval AG produced a formula that is not finite")
 
 

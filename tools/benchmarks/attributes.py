@@ -5,7 +5,7 @@ from functools import partial
 import agdsl
 from benchmarks import problems
 from benchmarks.mapping import LENGTHS, texts
-from benchmarks.measure import ROOT, fastest, isolated, table, verdict
+from benchmarks.measure import ROOT, at_most, fastest, isolated, table
 
 TARGET = 3
 UNGUARDED = """
@@ -24,9 +24,9 @@ inherited in_sin = False
 VETOING = GUARDED.replace("<a>.in_sin = True;", "<a>.in_sin = True; require not <a>.constant;")
 
 
-def run(quick):
+def run(options):
     header = "work | without, M codons/s | with | time with ÷ without | target | result"
-    return table(header, isolated(rows, quick))
+    return table(header, isolated(rows, options.quick))
 
 
 def rows(quick):
@@ -41,15 +41,10 @@ def rows(quick):
     for name, pair in pairs.items():
         for length in LENGTHS:
             # Semantics change what codons mean, so each grammar has genomes of its own.
-            batches = [
-                problems.genomes(each, length, (2_000 if quick else 10_000) // length) for each in pair
-            ]
-            sides = list(zip(pair, batches, strict=True))
+            count = (2_000 if quick else 10_000) // length
+            sides = [(grammar, problems.genomes(grammar, length, count)) for grammar in pair]
             times = fastest([partial(texts, grammar.map, batch) for grammar, batch in sides], 15)
             codons = [sum(grammar.map(genome).used for genome in batch) for grammar, batch in sides]
-            plain, semantic = (count / time / 1e6 for count, time in zip(codons, times, strict=True))
-            ratio = plain / semantic
-            found.append(
-                [f"{name}, {length} codons", plain, semantic, ratio, f"≤ {TARGET}", verdict(ratio <= TARGET)]
-            )
+            plain, semantic = (read / time / 1e6 for read, time in zip(codons, times, strict=True))
+            found.append([f"{name}, {length} codons", plain, semantic, *at_most(plain / semantic, TARGET)])
     return found

@@ -1,14 +1,14 @@
-"""Start-up, memory, workers and checkpoints, each against a fixed limit."""
+"""Start-up, memory and checkpoints, each against a fixed limit."""
 
 import time
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import agdsl
 from benchmarks import inputs, problems
-from benchmarks.measure import isolated, peak_megabytes, python, seconds, table, verdict
+from benchmarks.measure import at_most, isolated, peak_megabytes, python, seconds, table
 from benchmarks.peers.agdsl import load
+from benchmarks.problems import noise
 
 START_UP = """
 import sys, time
@@ -20,25 +20,21 @@ assert not {"numpy", "sympy"} & sys.modules.keys()
 """
 
 
-def run(quick):
-    scale = 20 if quick else 1
+def run(options):
+    scale = 20 if options.quick else 1
     rules, rows, evaluations = 5_000 // scale, 1_000_000 // scale, 5_000_000 // scale
     with ThreadPoolExecutor(2) as pool:  # Neither is timed.
-        grown = pool.submit(isolated, growth, evaluations, timeout=600)
+        grown = pool.submit(isolated, growth, evaluations)
         megabytes = pool.submit(isolated, big_data, rows)
     share = isolated(saving, 10 / scale)
-    at_most = {
+    limits = {
         "`import agdsl`, load 30 rules and map, with no NumPy or SymPy: seconds": (isolated(start_up), 0.2),
         f"check {rules:,} rules: seconds": (isolated(checking, rules), 5),
         f"`agdsl run --data` on {rows:,} rows by 10 columns: peak MB": (megabytes.result(), 1000),
         f"peak memory after {evaluations:,} evaluations ÷ after a fifth of them": (grown.result(), 1.1),
         "saving checkpoints, with a fitness that costs nothing: % of the run": (share, 5),
     }
-    found = [[work, value, f"≤ {most:,}", verdict(value <= most)] for work, (value, most) in at_most.items()]
-    gain = isolated(two_workers, 3_000 // scale)
-    found.append(
-        ["two workers ÷ one, at 5 ms a candidate, start-up included", gain, "≥ 1.8", verdict(gain >= 1.8)]
-    )
+    found = [[work, *at_most(value, most)] for work, (value, most) in limits.items()]
     return table("work | measured | target | result", found)
 
 
@@ -51,7 +47,7 @@ def checking(rules):
     Path("rules.agr").write_text(inputs.many_rules(rules - 1))
     start = time.perf_counter()
     findings = agdsl.check("rules.agr")
-    assert not [each for each in findings if each.severity == "error"], findings
+    assert all(finding.severity != "error" for finding in findings), findings
     return time.perf_counter() - start
 
 
@@ -63,11 +59,6 @@ def big_data(rows):
     except SystemExit as end:
         assert not end.code, f"exit status {end.code}"
     return peak_megabytes()
-
-
-def noise(derivation):
-    """A fitness that costs nothing, and on which a search never settles."""
-    return float(zlib.crc32(derivation.text.encode()))
 
 
 def growth(evaluations):
@@ -94,17 +85,3 @@ def saving(budget):
     )
     assert times
     return 100 * sum(times) / result.seconds
-
-
-def costly(derivation):
-    end = time.process_time() + 0.005
-    while time.process_time() < end:
-        pass
-    return noise(derivation)
-
-
-def two_workers(evaluations):
-    grammar = load(problems.ARITHMETIC)
-    one, two = (agdsl.search(grammar, costly, evaluations=evaluations, seed=1, workers=n) for n in (1, 2))
-    assert one.best.text == two.best.text
-    return one.seconds / two.seconds

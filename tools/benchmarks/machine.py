@@ -11,7 +11,7 @@ from benchmarks.measure import table
 PACKAGES = "numpy numba sympy grape-bds alogos finchge fandango-fuzzer pyoperon"
 
 
-def run(quick):
+def run(options):
     details = Path("/proc/cpuinfo").read_text()
     name = re.search(r"model name\s*: (.*)", details)
     processor = [name[1] if name else platform.machine(), f"{len(os.sched_getaffinity(0))} cores"]

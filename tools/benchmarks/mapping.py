@@ -3,7 +3,7 @@
 from functools import partial
 
 from benchmarks import problems
-from benchmarks.measure import fastest, isolated, table, verdict
+from benchmarks.measure import at_least, fastest, isolated, table
 from benchmarks.peers import PEERS, adapter
 
 GRAMMARS = {"arithmetic": problems.ARITHMETIC, "programs": problems.PROGRAMS, "words": problems.WORDS}
@@ -11,9 +11,9 @@ LENGTHS = (20, 100, 500)
 TARGET = 8
 
 
-def run(quick):
+def run(options):
     header = f"work | agdsl, M codons/s | {' | '.join(PEERS)} | speed-up | target | result"
-    return table(header, isolated(rows, quick))
+    return table(header, isolated(rows, options.quick))
 
 
 def rows(quick):
@@ -28,8 +28,8 @@ def rows(quick):
                 assert texts(mappers[peer], genomes) == expected, f"{peer} maps {name} differently"
             codons = sum(grammar.map(genome).used for genome in genomes)
             times = fastest([partial(texts, mapper, genomes) for mapper in mappers.values()], 5)
-            rates, ratio = [codons / time / 1e6 for time in times], min(times[1:]) / times[0]
-            found.append([f"{name}, {length} codons", *rates, ratio, f"≥ {TARGET}", verdict(ratio >= TARGET)])
+            rates = [codons / time / 1e6 for time in times]
+            found.append([f"{name}, {length} codons", *rates, *at_least(rates[0] / max(rates[1:]), TARGET)])
     return found
 
 

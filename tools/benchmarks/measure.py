@@ -7,40 +7,46 @@ import re
 import subprocess
 import sys
 import time
-from contextlib import chdir
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pebble import concurrent
+from pebble import ProcessPool
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def isolated(function, *arguments, timeout=180):
+def isolated(function, *arguments, timeout=600, checkout=ROOT):
     """The function's value, from a fresh and silent process in an empty folder."""
+    return in_parallel(function, [arguments], timeout, checkout)[0]
+
+
+def in_parallel(function, cases, timeout=600, checkout=ROOT):
+    """The value for each tuple of arguments, from such a process on each core. They import that checkout."""
+    workers = min(len(cases), len(os.sched_getaffinity(0)))
     with TemporaryDirectory() as folder:
-        start = concurrent.process(timeout=timeout, daemon=False, context=get_context("spawn"))(_silently)
-        return start(folder, function, arguments).result()
+        pool = ProcessPool(workers, 0, _prepare, [folder, checkout], get_context("spawn"))
+        try:
+            futures = [pool.schedule(function, case, timeout=timeout) for case in cases]
+            return [future.result() for future in futures]
+        finally:
+            pool.stop()
+            pool.join()
 
 
-def _silently(folder, function, arguments):
+def _prepare(folder, checkout):
     sink = os.open(os.devnull, os.O_WRONLY)
     os.dup2(sink, 1)
     os.dup2(sink, 2)
-    with chdir(folder):
-        return function(*arguments)
+    os.chdir(folder)
+    sys.path.insert(0, str(checkout))
+    os.environ["PYTHONPATH"] = str(checkout)
 
 
-def python(*arguments, **environment):
+def python(*arguments, interpreter=sys.executable, **environment):
     """The standard output of a new interpreter."""
-    done = subprocess.run(
-        [sys.executable, *map(str, arguments)],
-        env=os.environ | environment,
-        capture_output=True,
-        text=True,
-        timeout=3600,
-    )
+    command = [interpreter, *map(str, arguments)]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"exit status {done.returncode}:\n{done.stderr[-2000:]}")
     return done.stdout
@@ -65,14 +71,23 @@ def peak_megabytes():
 
 
 def figure(value):
-    """A float to three significant digits."""
-    if isinstance(value, float) and math.isfinite(value) and abs(value) >= 999.5:
-        value = round(float(f"{value:.3g}"))
-    return f"{value:,}" if isinstance(value, int) else f"{value:.3g}" if isinstance(value, float) else value
+    """A cell of a table. A float has three significant digits."""
+    if isinstance(value, int):
+        return f"{value:,}"
+    if not isinstance(value, float):
+        return value
+    if 999.5 <= abs(value) < math.inf:
+        return f"{float(f'{value:.3g}'):,.0f}"
+    return f"{value:.3g}"
 
 
-def verdict(met):
-    return "met" if met else "missed"
+def at_least(value, target, provided=True):
+    """The last three cells of a row: a figure, its target, and whether it is met."""
+    return [value, f"≥ {target:,}", "met" if value >= target and provided else "missed"]
+
+
+def at_most(value, target):
+    return [value, f"≤ {target:,}", "met" if value <= target else "missed"]
 
 
 def table(header, rows):

@@ -4,7 +4,11 @@ No rule has only one alternative, since the tools differ on whether that reads a
 """
 
 import math
+import zlib
+from operator import ne
+from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,15 +36,29 @@ QUARTIC = """\
 <op> ::= + | - | * | /
 <f> ::= sin | cos | exp | log
 """
-FUNCTIONS = {"sin": np.sin, "cos": np.cos, "exp": np.exp, "log": np.log, "tanh": np.tanh}
+FUNCTIONS = {
+    **{name: getattr(np, name) for name in ("sin", "cos", "exp", "log", "tanh")},
+    # These serve PonyGE2's grammar, as it defines them.
+    "np": np,
+    "pdiv": lambda a, b: np.where(b == 0, 1.0, np.divide(a, b)),
+    "psqrt": lambda a: np.sqrt(np.abs(a)),
+    "plog": lambda a: np.log(1 + np.abs(a)),
+}
 WORD = "grammaticalevolution"
 
 
-def data(rows):
-    """Friedman's first function without noise, as columns by name and a target."""
-    x = np.random.default_rng(0).uniform(0, 1, (5, rows))
-    y = 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
-    return {f"x{index}": column for index, column in enumerate(x)}, y
+class Data(NamedTuple):
+    """So many rows of a file, or else of Friedman's first function without noise."""
+
+    rows: int
+    file: Path | None = None
+
+    def load(self):
+        if self.file:
+            cells = np.loadtxt(self.file, skiprows=1, max_rows=self.rows)
+            return np.asfortranarray(cells[:, :-1]), cells[:, -1].copy()
+        x = np.random.default_rng(0).uniform(0, 1, (5, self.rows))
+        return x.T, 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
 
 
 def residuals(columns, y):
@@ -55,19 +73,24 @@ def residuals(columns, y):
     return of
 
 
-def squared_error(rows):
-    residuals_of = residuals(*data(rows))
+def squared_error(X, y):
+    residuals_of = residuals({"x": X} | {f"x{index}": column for index, column in enumerate(X.T)}, y)
 
     def fitness(text):
         errors = residuals_of(text)
-        error = float(errors @ errors) / rows
+        error = float(errors @ errors) / len(y)
         return error if error < math.inf else math.inf
 
     return fitness
 
 
-def wrong_letters(text):
-    return float(abs(len(text) - len(WORD)) + sum(a != b for a, b in zip(text, WORD, strict=False)))
+def wrong_letters(text, wanted=WORD):
+    return float(abs(len(text) - len(wanted)) + sum(map(ne, text, wanted)))
+
+
+def noise(derivation):
+    """A fitness that costs nothing, and on which a search never settles."""
+    return float(zlib.crc32(derivation.text.encode()))
 
 
 def genomes(grammar, codons, count):

@@ -4,7 +4,7 @@ import re
 import time
 
 import agdsl
-from benchmarks.measure import isolated, table, verdict
+from benchmarks.measure import at_least, isolated, table
 from benchmarks.peers import adapter
 
 TARGET = 100
@@ -40,23 +40,21 @@ LANGUAGES = {
 }
 
 
-def run(quick):
+def run(options):
     header = "work | agdsl, samples/s | Fandango | Fandango's best set-up | speed-up | target | result"
-    return table(header, isolated(rows, 0.3 if quick else 2))
+    return table(header, isolated(rows, 0.3 if options.quick else 2))
 
 
 def rows(seconds):
     fandango, found = adapter("Fandango"), []
     for language, (name, source, is_valid) in LANGUAGES.items():
-        texts = (each.text for each in agdsl.loads(source).samples(10**9, seed=1))
+        texts = (sample.text for sample in agdsl.loads(source).samples(10**9, seed=1))
         ours = rate(texts, is_valid, seconds)
         theirs, best = max(
             (rate(fandango.samples(spec), is_valid, seconds), way)
             for way, spec in fandango.SPECS[language].items()
         )
-        found.append(
-            [name, ours, theirs, best, ours / theirs, f"≥ {TARGET}", verdict(ours >= TARGET * theirs)]
-        )
+        found.append([name, ours, theirs, best, *at_least(ours / theirs, TARGET)])
     return found
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from itertools import pairwise
-from operator import ne
 from random import Random
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ import numpy as np
 import agdsl
 from benchmarks import ant
 from benchmarks.polynomials import Polynomial
+from benchmarks.problems import wrong_letters
 
 
 class Problem(NamedTuple):
@@ -159,8 +159,8 @@ RECURSIVE_STRING = f"<text> ::= <letter> | <letter> <text>\n{LETTER}"
 FIXED_STRING = f"<text> ::= <letter>~{len(PHRASE)}\n{LETTER}"
 
 
-def wrong_letters(derivation):
-    return sum(map(ne, derivation.text, PHRASE)) + abs(len(derivation.text) - len(PHRASE))
+def phrase_error(seed):
+    return lambda derivation: wrong_letters(derivation.text, PHRASE)
 
 
 CONSTANTS = """<e> ::= "(" <e> ("+" | "-" | "*") <e> ")" | "sin(" <e> ")" | "x" | "y" | "(" -5.0..5.0 ")" """
@@ -193,8 +193,8 @@ PROBLEMS = {
     "Santa Fe trail": Problem(ant.GRAMMAR, lambda seed: ant.pellets_left, 0, 5_000),
     "tour of 20 cities": Problem(TOUR, tour_length, None, 3_000),
     "knapsack of 40 items": Problem(KNAPSACK, value_forgone, 0, 3_000),
-    "string, recursive": Problem(RECURSIVE_STRING, lambda seed: wrong_letters, 0, 3_000),
-    "string, fixed length": Problem(FIXED_STRING, lambda seed: wrong_letters, 0, 3_000),
+    "string, recursive": Problem(RECURSIVE_STRING, phrase_error, 0, 3_000),
+    "string, fixed length": Problem(FIXED_STRING, phrase_error, 0, 3_000),
     "real constants": Problem(CONSTANTS, constants_error, None, 3_000),
 }
 ALGORITHMS = ("GE", "GGGP", "TAG3P", "AntTAG")

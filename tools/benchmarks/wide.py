@@ -9,9 +9,10 @@ from tempfile import mkdtemp
 
 import agdsl
 from benchmarks import inputs, problems
-from benchmarks.limits import noise
-from benchmarks.measure import isolated, python, seconds, table, verdict
+from benchmarks.measure import at_most, isolated, python, seconds, table
 from benchmarks.peers.agdsl import load
+from benchmarks.problems import noise
+from benchmarks.suite import ALGORITHMS
 
 MOST_GROWTH = 20  # Ten is linear, and a hundred quadratic.
 PATIENCE = 30
@@ -119,12 +120,6 @@ def simplifying(terms):
     return partial(agdsl.symbolic.simplify, text)
 
 
-def reading(rows):
-    from agdsl.regression.table import read_table
-
-    return partial(read_table, inputs.data_file(rows))
-
-
 def sample_command(rules):
     return partial(python, "-m", "agdsl", "sample", rules_file(rules))
 
@@ -140,7 +135,6 @@ def first_run(rows):
     return lambda: command(NUMBA_CACHE_DIR=mkdtemp(dir=Path.cwd()))
 
 
-ALGORITHMS = ("GE", "GGGP", "TAG3P", "AntTAG")
 CASES = [
     ("load, and sample once", "rules", 100, loading),
     ("check", "rules", 100, checking),
@@ -155,24 +149,23 @@ CASES = [
     *((name, "evaluations", 2_500, partial(searching, name)) for name in ALGORITHMS),
     *((f"{name}, 2,000 evaluations", "rules", 30, partial(searching_rules, name)) for name in ALGORITHMS),
     ("simplify", "terms", 3, simplifying),
-    ("read a table of 10 columns", "rows", 20_000, reading),
     ("`agdsl sample`, whole command", "rules", 30, sample_command),
-    ("`agdsl run --data`, whole command", "rows", 1_000, run_command),
-    ("the same with an empty Numba cache", "rows", 1_000, first_run),
+    ("`agdsl run --data`, whole command", "rows", 20_000, run_command),
+    ("the same with an empty Numba cache", "rows", 20_000, first_run),
 ]
 
 
-def run(quick):
+def run(options):
     rows = []
     for name, unit, usual, case in CASES:
-        size = max(usual // 5, 1) if quick else usual
+        size = max(usual // 5, 1) if options.quick else usual
         try:
-            small, large = (isolated(timed, case, each, timeout=PATIENCE) for each in (size, 10 * size))
-            figures, met = [1000 * small, 1000 * large, large / small], large <= MOST_GROWTH * small
+            small, large = (isolated(timed, case, scale * size, timeout=PATIENCE) for scale in (1, 10))
+            figures = [1000 * small, 1000 * large, *at_most(large / small, MOST_GROWTH)]
         except Exception as error:  # A case that fails or hangs is a finding, and the rest still count.
             traceback.print_exc()
-            figures, met = ["", "", type(error).__name__], False
-        rows.append([name, f"{size:,} {unit}", *figures, f"≤ {MOST_GROWTH}", verdict(met)])
+            figures = ["", "", type(error).__name__, "", "missed"]
+        rows.append([name, f"{size:,} {unit}", *figures])
     return table("work | usual size | ms | ms at ten times | growth | target | result", rows)
 
 

@@ -1,4 +1,4 @@
-"""One adapter for each tool. Those for GE, agdsl's included, have the same two functions:
+"""One adapter for each tool. Those of PEERS, and agdsl's, have the same two functions:
 
 mapper(bnf) gives a function from a genome to its text.
 evolve(bnf, fitness, generations, seed) minimises fitness(text). The first population counts as a generation.

@@ -1,4 +1,6 @@
-"""agdsl, with its defaults but for the population."""
+"""agdsl, with its defaults but for the population and for one thread."""
+
+import time
 
 from agdsl import GE, loads, search
 from benchmarks.peers import POPULATION
@@ -17,7 +19,29 @@ def evolve(bnf, fitness, generations, seed):
     solve(bnf, lambda derivation: fitness(derivation.text), generations, seed)
 
 
-def solve(bnf, objective, generations, seed):
-    result = search(load(bnf), objective, GE(population=POPULATION), generations=generations, seed=seed)
+def solve(bnf, fitness, generations, seed, callback=None):
+    algorithm = GE(population=POPULATION)
+    result = search(load(bnf), fitness, algorithm, generations=generations, seed=seed, callback=callback)
     assert result.stopped == "generations", result.reason
     return result
+
+
+def regression(X, y, **options):
+    """A problem whose kernel is loaded."""
+    import numba  # noqa: F401  Without it, this would time the NumPy evaluator.
+
+    from agdsl import Regression
+
+    problem = Regression(X, y, threads=1, **options)
+    problem.score(["x0"])
+    return problem
+
+
+def fit(X, y, seconds, seed, ranges=None):
+    """A function that predicts. The budget is processor time, which is elapsed time on an idle machine."""
+    from agdsl.regression import discover
+
+    problem = regression(X, y, ranges=ranges)
+    end = time.process_time() + seconds
+    found = discover(problem, seed=seed, evaluations=10**9, callback=lambda _: time.process_time() > end)
+    return found.model.predict

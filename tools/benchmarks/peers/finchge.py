@@ -18,6 +18,8 @@ tqdm.set_lock(RLock())  # The progress bar's own lock outlives the process, with
 
 
 class Loss(GEFitnessFunction):
+    """A function of a text, as finchge wants a fitness."""
+
     def __init__(self, fitness):
         super().__init__(maximize=False)
         self.fitness = fitness

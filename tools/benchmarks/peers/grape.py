@@ -37,7 +37,11 @@ def clone(individual):
 def evolve(bnf, fitness, generations, seed):
     random.seed(seed)
     grammar, cached, toolbox = load(bnf), cache(fitness), base.Toolbox()
-    toolbox.register("evaluate", lambda each, _: (math.nan if each.invalid else cached(each.phenotype),))
+
+    def evaluate(individual, points):
+        return (math.nan if individual.invalid else cached(individual.phenotype),)
+
+    toolbox.register("evaluate", evaluate)
     toolbox.register("select", tools.selTournament, tournsize=7)
     toolbox.register("mate", grape.crossover_onepoint)
     toolbox.register("mutate", grape.mutation_int_flip_per_codon)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agdsl.formula import parse
-
 
 class Law(NamedTuple):
+    """A formula, in NumPy's names, and the range of each of its variables."""
+
     name: str
     formula: str
     ranges: dict[str, tuple[float, float]]
@@ -27,8 +27,20 @@ class Law(NamedTuple):
         X = X[(high < X).any(axis=1) & np.isfinite(self.values(X))][:rows]
         return X, self.values(X)
 
+    def noisy(self, rows, noise, seed):
+        """Training data with noise, as a share of y's standard deviation, and test data without."""
+        rng = np.random.default_rng(seed)
+        X, y = self.inside(rows, rng)
+        return (X, y + rng.normal(0, noise * y.std(), rows)), self.inside(2000, rng)
+
     def values(self, X):
-        return parse(self.formula).evaluate(dict(zip(self.ranges, X.T, strict=True)))
+        return eval(self.formula, vars(np) | dict(zip(self.ranges, X.T, strict=True)))
+
+
+def unexplained(predict, X, y):
+    """1 - R², at most 1. Predictions that are not finite get 1."""
+    share = np.mean((predict(X) - y) ** 2) / y.var()
+    return float(share) if share < 1 else 1.0
 
 
 def law(name, formula, **ranges):

@@ -1,12 +1,17 @@
-"""Does parsing take time in step with the text? Prints a Markdown table. --quick stops at 10 kB."""
+"""Whether parsing takes time in step with the text."""
 
-import argparse
-import gc
-import time
+from functools import partial
 
 import agdsl
+from benchmarks.measure import fastest, isolated, table
 
 LIMIT = "option max_steps = 1_000_000\n"
+
+
+def palindrome(length):
+    half = "".join("ab"[at.bit_count() % 2] for at in range(length // 2))
+    return half + half[::-1]
+
 
 # Each is unambiguous. A function gives a text of about so many characters.
 CASES = {
@@ -22,10 +27,7 @@ CASES = {
         '<s> ::= <a> "x" | <b> "y"\n<a> ::= "1" <a> | ""\n<b> ::= <b> "1" | ""',
         lambda n: "1" * n + "x",
     ),
-    "not LR(k): a palindrome": (
-        '<s> ::= "a" <s> "a" | "b" <s> "b" | ""',
-        lambda n: (half := "".join("ab"[i.bit_count() % 2] for i in range(n // 2))) + half[::-1],
-    ),
+    "not LR(k): a palindrome": ('<s> ::= "a" <s> "a" | "b" <s> "b" | ""', palindrome),
     "guards that choose between readings": (
         """
         shared seen = 0
@@ -40,29 +42,18 @@ CASES = {
 }
 
 
-def seconds(grammar: agdsl.Grammar, text: str) -> float:
-    gc.collect()
-    start = time.process_time()
-    derivation = grammar.parse(text)
-    spent = time.process_time() - start
-    assert derivation.text == text
-    return spent
+def run(options):
+    sizes = [1_000, 10_000] if options.quick else [1_000, 10_000, 100_000]
+    columns = " | ".join(f"{size // 1000} kB, s" for size in sizes)
+    return table(f"grammar | {columns} | last tenfold step", isolated(rows, sizes))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true")
-    sizes = [1000, 10_000] if parser.parse_args().quick else [1000, 10_000, 100_000]
-    print("| grammar |", *(f"{size // 1000} kB, s |" for size in sizes), "last tenfold step |")
-    print("|---" * (len(sizes) + 2) + "|")
-    for name, (source, text) in CASES.items():
+def rows(sizes):
+    found = []
+    for name, (source, text_of) in CASES.items():
         grammar = agdsl.loads(LIMIT + source) if source else agdsl.load(agdsl.example_path("calculator"))
-        grammar.parse(text(1000))
-        times = [min(seconds(grammar, text(size)) for _ in range(2)) for size in sizes]
-        print(
-            f"| {name} |", *(f"{each:.3f} |" for each in times), f"×{times[-1] / times[-2]:.1f} |", flush=True
-        )
-
-
-if __name__ == "__main__":
-    main()
+        texts = [text_of(size) for size in sizes]
+        assert grammar.parse(texts[0]).text == texts[0]
+        times = fastest([partial(grammar.parse, text) for text in texts], 2)
+        found.append([name, *times, times[-1] / times[-2]])
+    return found
