@@ -11,10 +11,12 @@ from benchmarks.peers import POPULATION
 
 
 def load(bnf):
+    """alogos wants its terminals in quotes."""
+
     def quote(match):
         return f" {match[0]} " if match[0].startswith("<") else f' "{match[0]}" '
 
-    quoted = re.sub(r"<\w+>|(?!::=)(?<![^\s>])[^\s<|]+", quote, bnf)
+    quoted = re.sub(r"<\w+>|(?!::=)(?<![^\s>|])[^\s<|]+", quote, bnf)
     return alogos.Grammar(bnf_text=quoted, start_terminal_symbol='"', end_terminal_symbol='"')
 
 
