@@ -1,10 +1,13 @@
 """Scores already known, within a fixed amount of memory."""
 
+from collections.abc import Sequence
+from itertools import accumulate, islice, pairwise
 from typing import Any
 
-from agdsl.evolve.algorithm import Fitness
+from agdsl.evolve.algorithm import Fitness, Individual
+from agdsl.evolve.scores import as_tuple
 
-Key = str | tuple[int, ...]
+Key = Any  # a text, or a normal genome
 
 CAPACITY = 8_000_000  # for each half, in characters or choices
 _ENTRY = 80  # what an entry costs beside its key
@@ -14,32 +17,71 @@ class Cache:
     """Two halves. When the newer is full, the older is forgotten; a used entry moves to the newer."""
 
     def __init__(self) -> None:
+        self.doubted: set[Key] = set()  # to be scored again before they are used
         self._newer: dict[Key, Fitness] = {}
         self._older: dict[Key, Fitness] = {}
+        self._number = 1  # of the newer half
         self._weight = 0
 
-    def get(self, key: Key) -> Fitness | None:
-        fitness = self._newer.get(key)
-        if fitness is None and (fitness := self._older.get(key)) is not None:
-            self.put(key, fitness)
-        return fitness
+    def unknown(self, keys: list[Key], batch: list[Individual]) -> list[Individual]:
+        """The first individual with each new key. The others are marked as not fresh."""
+        newer, older = self._newer, self._older
+        if older:
+            used = {key: older[key] for key in keys if key in older and key not in newer}
+            self.put(list(used), list(used.values()))
+        firsts: dict[Key, Individual] = {}
+        for key, individual in zip(keys, batch, strict=True):
+            if key in newer or firsts.setdefault(key, individual) is not individual:
+                individual.fresh = False
+        return list(firsts.values())
 
-    def put(self, key: Key, fitness: Fitness) -> None:
-        self._newer[key] = fitness
-        self._weight += _ENTRY + len(key) + (4 * len(fitness) if type(fitness) is tuple else 0)
+    def get(self, keys: list[Key]) -> list[Fitness]:
+        """The scores of keys that `unknown` or `put` has met since the last `trim`."""
+        return list(map(self._newer.__getitem__, keys))
+
+    def put(self, keys: list[Key], scores: Sequence[Fitness], width: int = 0) -> None:
+        self._newer.update(zip(keys, scores, strict=True))
+        self._weight += sum(map(len, keys)) + (_ENTRY + 4 * width) * len(keys)
+
+    def trim(self) -> None:
         if self._weight > CAPACITY:
-            self._older, self._newer, self._weight = self._newer, {}, 0
+            self._older, self._newer, self._weight, self._number = self._newer, {}, 0, self._number + 1
 
-    def save(self) -> Any:
-        return [self._weight, *([list(half), list(half.values())] for half in (self._older, self._newer))]
+    def doubt(self) -> None:
+        self.doubted = {*self._older, *self._newer}
 
-    def restore(self, saved: Any) -> None:
-        self._weight, *halves = saved
-        self._older, self._newer = (
-            dict(zip(map(untangled, keys), map(untangled, scores), strict=True)) for keys, scores in halves
-        )
+    def mark(self) -> tuple[int, int]:
+        return self._number, len(self._newer)
+
+    def save(self, since: tuple[int, int] = (0, 0)) -> list[Any]:
+        """The entries made since a mark, in parts. The parts of successive calls add up to the whole."""
+        parts = []
+        for number, half in ((self._number - 1, self._older), (self._number, self._newer)):
+            if number >= since[0]:
+                start = since[1] if number == since[0] else 0
+                keys, scores = list(islice(half, start, None)), list(islice(half.values(), start, None))
+                parts.append({"half": number, "weight": self._weight, "scores": scores} | _joined(keys))
+        return parts
+
+    def restore(self, parts: list[Any]) -> None:
+        self._number, self._weight = parts[-1]["half"], parts[-1]["weight"]
+        for part in parts:
+            half = self._newer if part["half"] == self._number else self._older
+            half.update(zip(_split(part), map(as_tuple, part["scores"]), strict=True))
 
 
-def untangled(value: Any) -> Any:
-    """JSON has turned tuples into lists."""
-    return tuple(value) if isinstance(value, list) else value
+def _joined(keys: list[Key]) -> dict[str, Any]:
+    """One long string is much quicker to write, and to send to another process, than many short ones."""
+    if not keys or isinstance(keys[0], tuple):
+        return {"genomes": keys}
+    lengths = list(map(len, keys))
+    if isinstance(keys[0], str):
+        return {"texts": "".join(keys), "lengths": lengths}
+    return {"bytes": b"".join(keys).hex(), "lengths": lengths}
+
+
+def _split(part: dict[str, Any]) -> list[Key]:
+    if "genomes" in part:
+        return list(map(tuple, part["genomes"]))
+    joined = part["texts"] if "texts" in part else bytes.fromhex(part["bytes"])
+    return [joined[start:end] for start, end in pairwise(accumulate(part["lengths"], initial=0))]

@@ -1,41 +1,40 @@
-"""A search on disk. Format 1 is two lines of JSON: a header with the second line's CRC-32, and the state."""
+"""A search on disk, as two lines of JSON: a header with the second line's CRC-32, and the rest."""
 
-import hashlib
 import json
 import os
-import re
-import time
 import zlib
-from contextlib import suppress
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
-from attrs import asdict, has
-
+from agdsl import examples, syntax
 from agdsl.errors import CheckpointError
+from agdsl.evolve import format1, identity
+from agdsl.evolve.packing import MismatchError
 from agdsl.evolve.scoring import Scorer
 from agdsl.evolve.session import Search
+from agdsl.files import write_file
+from agdsl.grammar import Grammar, loads
 
-KIND, FORMAT = "agdsl checkpoint", 1
+KIND, FORMAT = "agdsl checkpoint", 2
 LEAST_INTERVAL = 1.0  # seconds
 SHARE = 0.02  # of the run's time, at most, goes on periodic saves
 
 
 class Checkpoint:
+    """One file: what it held when the search began, and when it is next due to be written."""
+
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self.due = 0.0  # on the monotonic clock
-        self._saved = self._read() if self.path.exists() else None
-        self._identity: dict[str, Any] = {}
-        self._code = ""
         if not self.path.parent.is_dir():
-            raise CheckpointError(
-                f"cannot write the checkpoint {self.path}: there is no folder {self.path.parent}"
-            )
+            raise CheckpointError(f"cannot write the checkpoint {path}: there is no folder {self.path.parent}")
+        self.due = monotonic() + LEAST_INTERVAL
+        self._saved = self._read() if self.path.exists() else None
+        self._constant: dict[str, Any] = {}  # all but the state
 
     @property
     def seed(self) -> int | None:
-        return self._saved["identity"]["seed"] if self._saved else None
+        return self._saved["identity"]["fixed"]["seed"] if self._saved else None
 
     def _read(self) -> Any:
         try:
@@ -48,101 +47,80 @@ class Checkpoint:
             kind = None
         if kind != KIND:
             raise CheckpointError(f"{self.path} is not an agdsl checkpoint, or its first line is damaged")
-        if version != FORMAT:
+        if version not in (1, FORMAT):
             raise CheckpointError(
-                f"the checkpoint {self.path} has format {version}, and this agdsl reads {FORMAT}"
+                f"the checkpoint {self.path} has format {version}, and this agdsl reads 1 to {FORMAT}"
             )
         if zlib.crc32(body.rstrip()) != checksum:
             raise CheckpointError(
                 f"the checkpoint {self.path} is damaged: its contents do not match its checksum"
             )
-        return json.loads(body)
+        return json.loads(body) if version == FORMAT else format1.migrate(json.loads(body))
+
+    def grammar(self, grammar: Grammar) -> Grammar:
+        """The very grammar that the saved search had, where this one stands for it."""
+        if not self._saved:
+            self._constant["grammar"] = _describe(grammar)
+            return grammar
+        saved, definition = self._saved["grammar"], grammar.definition
+        if saved["shipped"] == _shipped_name(grammar) and saved["source"] not in (None, definition.source):
+            # A release has changed the grammar, and genomes mean nothing without the old one.
+            declared = syntax.read(saved["source"], definition.path, None)[0].declared("param")
+            params = {name: value for name, value in grammar.engine.overrides.items() if name in declared}
+            grammar = loads(saved["source"], params, grammar.engine.seed, path=definition.path)
+        now = _describe(grammar)
+        if saved["params"] != now["params"] and saved["given"] != now["given"]:
+            same = identity.grammar_digest(grammar) == self._saved["identity"]["fixed"]["grammar"]
+            other = "set of params" if same else "grammar"
+            raise CheckpointError(f"the checkpoint {self.path} is of a search with another {other}")
+        self._constant["grammar"] = _describe(grammar)
+        return grammar
 
     def resume(self, run: Search, scorer: Scorer) -> None:
         """Bring a new search to where the saved one was, if there is one."""
-        self._identity = json.loads(json.dumps(_identity(run), default=_canonical))
         saved, self._saved = self._saved, None
-        self._code = _code_digest(run.problem)
+        self._constant |= {"identity": identity.identity(run, 1), "fitness": identity.fitness_digest(run.problem)}
         if not saved:
             return
-        for name, was in saved["identity"].items():
-            if (now := self._identity.get(name)) != was:
-                detail = "" if name in _DIGESTED else f" ({was!r} then, {now!r} now)"
-                raise CheckpointError(
-                    f"the checkpoint {self.path} is of a search with another {name}{detail}"
-                )
-        run.restore(saved["state"])
-        # Other code may only have mended a fault, so what counts is whether it scores alike.
-        if saved["code"] != self._code and run.cache and run.evaluations and not run.scores_alike(scorer):
-            raise CheckpointError(
-                f"the checkpoint {self.path} is of another fitness: its best scores differently"
-            )
+        identity.compare(saved["identity"], self._constant["identity"], self.path)
+        changed = saved["fitness"] != self._constant["fitness"]
+        if changed:  # Old scores stay in doubt, however often the search is resumed.
+            self._constant["fitness"] = None
+        try:
+            individuals = run.restore(format1.with_cache(saved["state"], run))
+        except MismatchError as error:
+            raise CheckpointError(f"the checkpoint {self.path} is of another grammar: {error}") from None
+        if individuals:
+            identity.check_scores(run, individuals, scorer, changed, self.path)
+        if changed:
+            run.doubt()
 
     def save(self, run: Search) -> None:
-        started = time.monotonic()
-        body = json.dumps(
-            {"identity": self._identity, "code": self._code, "state": run.save()}, separators=(",", ":")
-        ).encode()
+        started = monotonic()
+        text = json.dumps(self._constant | {"state": run.save()}, ensure_ascii=False, separators=(",", ":"))
+        body = text.encode(errors="surrogatepass")
         header = json.dumps({"kind": KIND, "format": FORMAT, "crc32": zlib.crc32(body)}).encode()
-        partial = self.path.with_name(f".{self.path.name}.partial")
         try:
-            with partial.open("wb") as file:
-                file.writelines([header, b"\n", body, b"\n"])
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(self.path)
+            write_file(self.path, b"\n".join([header, body, b""]))
         except OSError as error:
-            with suppress(OSError):
-                partial.unlink()
             kept = "; the last good one is untouched" if self.path.exists() else ""
             raise CheckpointError(
                 f"cannot write the checkpoint {self.path}: {error.strerror}{kept}"
             ) from None
-        now = time.monotonic()
-        self.due = now + max(LEAST_INTERVAL, (now - started) / SHARE)
+        self.due = monotonic() + max(LEAST_INTERVAL, (monotonic() - started) / SHARE)
 
 
-_DIGESTED = ("grammar", "data set or fitness", "set of params", "set of initial solutions")
-
-
-def _identity(run: Search) -> dict[str, Any]:
-    """All that a resumed search must share with the saved one. Budgets and workers may differ."""
-    definition, algorithm = run.grammar.definition, run.algorithm
-    settings = asdict(algorithm) if has(type(algorithm)) else {}  # type: ignore[arg-type]
-    digested = (
-        [definition.source, definition.start, len(definition.rules)],
-        getattr(run.problem, "fingerprint", str)(),
-        run.grammar.params,
-        [each.genome for each in run.known],
-    )
+def _describe(grammar: Grammar) -> dict[str, Any]:
+    shipped, params = _shipped_name(grammar), grammar.params
+    given = sorted((name, value) for name, value in grammar.engine.overrides.items() if name in params)
     return {
-        **{
-            name: hashlib.sha256(_canonical(x).encode()).hexdigest()
-            for name, x in zip(_DIGESTED, digested, strict=True)
-        },
-        "algorithm": type(algorithm).__name__,
-        **{f"{name} setting": value for name, value in settings.items() if name != "generations"},
-        "seed": run.seed,
-        "maximize setting": run.maximize,
-        "cache setting": run.cache is not None,
+        "shipped": shipped,
+        "source": grammar.definition.source if shipped else None,
+        "params": identity.digest(params),
+        "given": identity.digest([given, grammar.engine.seed]),
     }
 
 
-def _code_digest(fitness: Any) -> str:
-    """Changes with the code of a plain function. Whatever else a function reads cannot be seen from here."""
-    code = getattr(getattr(fitness, "function", fitness), "__code__", None)
-    parts = [code.co_code, code.co_consts, code.co_names] if code else type(fitness).__name__
-    return hashlib.sha256(_canonical(parts).encode()).hexdigest()
-
-
-def _canonical(value: Any) -> str:
-    """Text that is the same in every process, whatever the addresses of objects and the order of sets."""
-    if isinstance(value, dict):
-        return f"{{{_canonical(list(value.items()))}}}"
-    if isinstance(value, (set, frozenset)):
-        return f"{{{', '.join(sorted(map(_canonical, value)))}}}"
-    if isinstance(value, (list, tuple)):
-        return f"[{', '.join(map(_canonical, value))}]"
-    if hasattr(value, "tolist"):  # NumPy's repr leaves out the middle of an array.
-        return _canonical(value.tolist())
-    return ascii(value) if isinstance(value, str) else re.sub(r" at 0x[0-9a-fA-F]+", "", ascii(value))
+def _shipped_name(grammar: Grammar) -> str | None:
+    path = Path(grammar.definition.path)
+    return path.name if path.is_relative_to(examples.FOLDER) else None

@@ -12,7 +12,7 @@ from attrs import field, frozen
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import FitnessError, UsageError
 from agdsl.evolve.algorithm import Fitness
-from agdsl.evolve.scores import lost
+from agdsl.evolve.scores import Crashed, TimedOut
 
 
 def _words(command: str | Sequence[str]) -> tuple[str, ...]:
@@ -57,12 +57,12 @@ class Command:
             try:
                 output, complaint = process.communicate(text, self.timeout)
             except subprocess.TimeoutExpired:
-                return lost("timed out")
+                return TimedOut("nan")
             finally:
                 with suppress(ProcessLookupError):  # The whole group, so that what it started ends too.
                     os.killpg(process.pid, signal.SIGKILL)
         if process.returncode < 0:
-            return lost("crashed")
+            return Crashed("nan")
         if process.returncode:
             raise FitnessError(
                 f"{name} exited with status {process.returncode} on {text!r}\n{complaint[-2000:]}".strip()

@@ -1,25 +1,20 @@
-"""`agdsl.search`: the loop around ask and tell, with scoring, checkpoints and interruption."""
+"""`agdsl.search`: the loop around a search's steps, and the one way out of it."""
 
+import math
 import os
-import signal
-import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from time import monotonic
+from typing import Any
 
 from agdsl.engine.derivation import Derivation
-from agdsl.errors import Error, FitnessError, Interrupted, UsageError, whole_number
+from agdsl.errors import Error, Interrupted, UsageError, whole_number
 from agdsl.evolve import scoring
 from agdsl.evolve.algorithm import Algorithm, Fitness
-from agdsl.evolve.checkpoint import Checkpoint
 from agdsl.evolve.result import Result
 from agdsl.evolve.session import Search
-from agdsl.evolve.signals import Signals
 from agdsl.grammar import Grammar
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 DEFAULT_EVALUATIONS = 25_000
 
@@ -40,24 +35,29 @@ def search(
     cache: bool = True,
     workers: int = 1,
     timeout: float | None = None,
-    executor: "Executor | None" = None,
+    executor: Any = None,
     checkpoint: str | os.PathLike[str] | None = None,
     callback: Callable[[Result], object] | None = None,
 ) -> Result:
     """Search the grammar's language for the best fitness. docs/search.md explains the arguments.
 
-    Ctrl-C raises `agdsl.Interrupted`, whose `result` holds the best so far.
+    Whatever exception ends it has the best so far as its `result`. Ctrl-C raises `agdsl.Interrupted`.
     """
     if not callable(fitness) and not hasattr(fitness, "score"):
         raise UsageError(f"fitness must be a function of a derivation, or a problem, not {fitness!r:.60}")
-    if evaluations is generations is seconds is None:
+    if (evaluations, generations, seconds) == (None, None, None):
         generations = getattr(algorithm, "generations", None)
         evaluations = None if generations else DEFAULT_EVALUATIONS
-    store = None if checkpoint is None else Checkpoint(checkpoint)
+    store = None
+    if checkpoint is not None and isinstance(grammar, Grammar):
+        from agdsl.evolve.checkpoint import Checkpoint
+
+        store = Checkpoint(checkpoint)
+        grammar, seed = store.grammar(grammar), store.seed if seed is None else seed
     run = Search(
         grammar,
         algorithm,
-        seed=store.seed if store and seed is None else seed,
+        seed=seed,
         maximize=maximize,
         target=target,
         cache=cache,
@@ -68,68 +68,53 @@ def search(
         seconds=seconds,
         stall=stall,
     )
-    signals = Signals()
-    with ExitStack() as stack:
-        scorer = _scorer(stack, grammar, fitness, workers, timeout, executor)
-        if store:
-            store.resume(run, scorer)
-            stack.enter_context(signals.deferred())
-        try:
-            try:
-                _drive(run, scorer, signals, store, callback)
-            except (FitnessError, KeyboardInterrupt):
-                if store and run.evaluations:
-                    store.save(run)
-                raise
+    begun = False  # Until then, what a checkpoint gave is not known to be true.
+    try:
+        with ExitStack() as stack:
+            stack.enter_context(run.signals.installed())
+            scorer = _scorer(stack, grammar, fitness, workers, timeout, executor)
             if store:
-                store.save(run)
-        except Error as error:
-            error.result = run.result() if run.evaluations else None
+                store.resume(run, scorer)
+            try:
+                begun = True
+                _drive(run, scorer, store, callback)
+            finally:
+                if store and run.evaluations:
+                    with run.signals:
+                        store.save(run)
+        return run.result()
+    except BaseException as error:
+        ending = _ending(run.signals.raised or error, run, begun)
+        if ending is error:
             raise
-        except KeyboardInterrupt:
-            if signals.received == signal.SIGTERM:
-                raise SystemExit(128 + signal.SIGTERM) from None
-            run.halted, interrupted = "interrupted", Interrupted()
-            interrupted.result = run.result() if run.evaluations else None
-            raise interrupted from None
-    return run.result()
+        raise ending from None
 
 
-def _drive(
-    run: Search,
-    scorer: scoring.Scorer,
-    signals: Signals,
-    store: Checkpoint | None,
-    callback: Callable[[Result], object] | None,
-) -> None:
-    together, refine = hasattr(run.problem, "score"), getattr(run.problem, "refine", None)
+def _drive(run: Search, scorer: scoring.Scorer, store: Any, callback: Callable[[Result], object] | None) -> None:
     reported = run.generation
-    while batch := run.ask():
-        if together:
-            scores = signals.allowed(lambda: list(scorer(batch)))
-            better = signals.allowed(lambda: list(refine(batch, scores))) if refine else []  # noqa: B023
-            refined = {index: (derivation, score) for index, derivation, score in better}
-            for index, score in enumerate(scores):
-                run.take(score, refined.get(index))
-        else:
-            # One by one, so that a costly batch can stop, and be saved, part of the way through.
-            pending = scorer(batch)
-            for _ in batch:
-                run.take(signals.allowed(pending.__next__) if store else next(pending))
-                if run.stopped:
-                    return _report(run, callback)
-                if store and time.monotonic() >= store.due:
-                    store.save(run)
-        if store and (time.monotonic() >= store.due or reported == 0 < run.generation):
+    while not run.stopped:
+        run.step(scorer, store.due if store else math.inf)
+        if not run.evaluations:
+            continue
+        if store and (monotonic() >= store.due or reported == 0 < run.generation):
             store.save(run)
-        if run.generation > reported:
+        if run.generation > reported or run.stopped:
             reported = run.generation
-            _report(run, callback)
+            if callback and callback(run.result()):
+                run.halted = "callback"
+        run.signals.check()
 
 
-def _report(run: Search, callback: Callable[[Result], object] | None) -> None:
-    if callback and callback(run.result()):
-        run.halted = "callback"
+def _ending(error: BaseException, run: Search, begun: bool) -> BaseException:
+    """The exception that leaves the search, with the result so far."""
+    is_signal = error is run.signals.raised or isinstance(error, KeyboardInterrupt)
+    run.halted = "interrupted" if is_signal else "error"
+    ending: Any = Interrupted() if isinstance(error, KeyboardInterrupt) else error
+    if isinstance(ending, Error | Interrupted) or not hasattr(ending, "result"):
+        with suppress(Exception):  # Nothing was scored, or the exception is frozen.
+            ending.result = None
+            ending.result = run.result() if begun else None
+    return ending  # type: ignore[no-any-return]
 
 
 def _scorer(

@@ -1,21 +1,25 @@
 """What a search found, and how it went."""
 
 import csv
+import io
 import json
 import os
+from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 from typing import Any, Literal
 
-from attrs import asdict, define, field, fields, frozen
+from attrs import asdict, define, field, frozen
 
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import UsageError
 from agdsl.evolve.algorithm import Fitness
+from agdsl.files import write_file
+from agdsl.grammar import Grammar
 from agdsl.jsonable import jsonable
 
 Stop = Literal[
-    "target", "evaluations", "generations", "seconds", "stall", "exhausted", "callback", "interrupted"
+    "target", "evaluations", "generations", "seconds", "stall", "exhausted", "callback", "interrupted", "error"
 ]
 
 _EXPLANATIONS: dict[Stop | None, str] = {
@@ -28,6 +32,7 @@ _EXPLANATIONS: dict[Stop | None, str] = {
     "exhausted": "found nothing new for a long time",
     "callback": "was stopped by its callback",
     "interrupted": "was interrupted",
+    "error": "ended with an error",
 }
 
 
@@ -45,15 +50,19 @@ class Counts:
 
 @frozen
 class Generation:
+    """One line of the history."""
+
     generation: int
     evaluations: int
     best: Fitness  # so far
-    mean_size: float  # of the last batch, in characters
+    mean_size: float  # of the last batch, in nodes
     seconds: float = field(eq=False)
 
 
 @frozen(kw_only=True, repr=False)
 class Result:
+    """The outcome of a search, or its state so far. docs/search.md explains the members."""
+
     best: Derivation
     fitness: Fitness
     evaluations: int
@@ -64,6 +73,7 @@ class Result:
     history: list[Generation]
     front: list[tuple[Derivation, Fitness]]  # the Pareto front, or a problem's best of each size
     seed: int
+    grammar: Grammar  # the one searched; a checkpoint may bring its own
     learnt: Any = None  # the pheromone, under AntTAG
 
     @property
@@ -73,20 +83,20 @@ class Result:
 
     def write_history(self, path: str | os.PathLike[str]) -> None:
         """Write a `.csv` or a `.jsonl` file."""
-        suffix = history_format(path)
-        with Path(path).open("w", newline="", encoding="utf-8") as file:
-            if suffix == ".jsonl":
-                file.writelines(json.dumps(jsonable(asdict(each))) + "\n" for each in self.history)
-                return
-            width = len(self.fitness) if isinstance(self.fitness, tuple) else 0
-            best = [f"best_{number + 1}" for number in range(width)] or ["best"]
-            writer = csv.writer(file)
-            writer.writerow(
-                [each for f in fields(Generation) for each in (best if f.name == "best" else [f.name])]
-            )
-            for each in self.history:
-                scores = each.best if isinstance(each.best, tuple) else [each.best] * len(best)
-                writer.writerow([each.generation, each.evaluations, *scores, each.mean_size, each.seconds])
+        suffix, text = history_format(path), io.StringIO()
+        if suffix == ".jsonl":
+            text.writelines(json.dumps(jsonable(asdict(record))) + "\n" for record in self.history)
+        else:
+            csv.writer(text).writerows(self._rows())
+        write_file(path, text.getvalue().encode())
+
+    def _rows(self) -> Iterator[list[Any]]:
+        width = len(self.fitness) if isinstance(self.fitness, tuple) else 0
+        best = [f"best_{number + 1}" for number in range(width)] or ["best"]
+        yield ["generation", "evaluations", *best, "mean_size", "seconds"]
+        for record in self.history:
+            scores = record.best if isinstance(record.best, tuple) else [record.best] * len(best)
+            yield [record.generation, record.evaluations, *scores, record.mean_size, record.seconds]
 
     def __repr__(self) -> str:
         figures = f"fitness={self.fitness}, evaluations={self.evaluations}"

@@ -9,72 +9,111 @@ from agdsl.errors import FitnessError, UsageError
 from agdsl.evolve.algorithm import Fitness, Individual
 
 
-class Lost(float):
-    """The score of a candidate whose worker crashed or ran out of time."""
-
-    cause = ""
+class Crashed(float):
+    """The score, NaN, of a candidate that killed its worker or its program."""
 
 
-def lost(cause: str) -> Lost:
-    score = Lost("nan")
-    score.cause = cause
-    return score
+class TimedOut(float):
+    """The score, NaN, of a candidate that was given up."""
 
 
 class Goal:
+    """Which way the fitness runs, what shape it has, and how good is good enough."""
+
     def __init__(self, maximize: bool | Sequence[bool], target: Fitness | None, per_case: bool) -> None:
-        self._signs = [-1 if each else 1 for each in maximize] if isinstance(maximize, Sequence) else None
-        self._sign = self._signs[0] if self._signs else -1 if maximize else 1
-        self._per_case = per_case
-        self.width = None if self._signs is None else len(self._signs)  # 0 for a plain number
-        self._targets = [] if target is None else list(target) if isinstance(target, Iterable) else [target]
+        directions = maximize if isinstance(maximize, Sequence) else [maximize]
+        self._signs = [-1 if upward else 1 for upward in directions]
+        self.sign = self._signs[0]
+        self.width = len(maximize) if isinstance(maximize, Sequence) else None  # 0 for a plain number
+        self.summed = self._per_case = per_case  # whether several numbers are errors on cases
+        self._targets = []
+        if target is not None:
+            self._targets = list(target) if isinstance(target, Iterable) else [target]
+        self.threshold = self.sign * self._targets[0] if self._targets else -math.inf  # as a loss
+
+    def are_plain(self, scores: list[Any]) -> bool:
+        """Whether each is a fitness as it stands."""
+        return self.width == 0 and set(map(type, scores)) <= {float, int}
 
     def fitness(self, score: Any, text: str | None) -> Fitness:
         """The score as plain numbers, in the same shape as every other."""
-        if self.width == 0 and (isinstance(score, float) or type(score) is int):
-            return score if type(score) is int else float(score)
+        if self.width == 0 and isinstance(score, float):
+            return float(score)
         try:
-            if isinstance(score, (str, bytes, dict, set)):
-                raise TypeError
-            sequence = isinstance(score, Iterable) and getattr(score, "ndim", None) != 0
-            numbers = tuple(map(_number, score)) if sequence else _number(score)
+            numbers = _numbers(score)
         except (TypeError, ValueError):
             raise FitnessError(f"the fitness of {text!r} is {score!r:.80}, not a number or numbers") from None
         if isinstance(numbers, tuple) and len(numbers) == 1 and not self._per_case:
             numbers = numbers[0]  # as DEAP's fitness functions return it
+        if isinstance(numbers, float) and not math.isfinite(numbers):
+            return numbers  # A failure has no shape.
+        if numbers == ():
+            raise FitnessError(f"the fitness of {text!r} is {score!r}, and that is empty")
         width = len(numbers) if isinstance(numbers, tuple) else 0
-        if not width and numbers != numbers:
-            return math.nan
-        if numbers == () or (self._per_case and not width):
-            wanted = "lexicase selection needs an error for each case" if self._per_case else "that is empty"
-            raise FitnessError(f"the fitness of {text!r} is {score!r}, and {wanted}")
+        if self._per_case and not width:
+            raise FitnessError(
+                f"the fitness of {text!r} is {score!r}, and lexicase selection needs an error for each case"
+            )
+        if len(self._targets) > (1 if self._per_case else width or 1):
+            raise UsageError(f"the target has {len(self._targets)} numbers, which is more than the fitness")
+        if self.width is None:
+            self.summed |= width > 0 and not isinstance(score, tuple) and len(self._targets) < 2
         if self.width is None or (self.width, width) == (1, 0):
             self.width = width
         if width != self.width:
             raise FitnessError(f"the fitness of {text!r} has {width or 1} numbers, not {self.width or 1}")
-        if len(self._targets) > (1 if self._per_case else width or 1):
-            raise UsageError(f"the target has {len(self._targets)} numbers, which is more than the fitness")
         return numbers
 
-    def assign(self, individual: Individual, fitness: Fitness) -> None:
-        individual.fitness = fitness
-        if not isinstance(fitness, tuple):
-            individual.loss, individual.losses = self._sign * fitness if fitness == fitness else math.inf, ()
+    def assign(self, individuals: list[Individual], scores: Sequence[Any]) -> None:
+        """Give each its fitness, and the losses that follow from it."""
+        pairs = zip(individuals, scores, strict=True)
+        if self.width or self._per_case:
+            for individual, fitness in pairs:
+                individual.loss, individual.losses = self.losses(fitness)
+                individual.fitness = fitness
             return
-        signs = self._signs or [self._sign] * len(fitness)
+        sign, worst = self.sign, math.inf
+        for individual, fitness in pairs:
+            individual.loss = sign * fitness if fitness == fitness else worst
+            individual.losses = ()
+            individual.fitness = fitness
+
+    def losses(self, fitness: Fitness) -> tuple[float, tuple[float, ...]]:
+        """An individual's `loss` and `losses`."""
+        if not isinstance(fitness, tuple):
+            failed = fitness != fitness or self.width or self._per_case
+            return (math.inf if failed else self.sign * fitness), ()
+        signs = self._signs if len(self._signs) > 1 else self._signs * len(fitness)
         losses = tuple([sign * x if x == x else math.inf for sign, x in zip(signs, fitness, strict=True)])
-        if not self._per_case and any(x != x for x in fitness):
+        if self.summed:
+            total = math.inf if math.inf in losses else sum(losses)
+            return total, (losses if self._per_case else ())
+        if any(x != x for x in fitness):
             losses = (math.inf,) * len(losses)
-        total = math.inf if math.inf in losses else sum(losses)
-        individual.loss, individual.losses = total if self._per_case else losses[0], losses
+        return losses[0], losses
+
+    @property
+    def has_objectives(self) -> bool:
+        return bool(self.width) and not self.summed
 
     def is_reached(self, individual: Individual) -> bool:
         """A single target is for the first objective, or for the sum over cases."""
-        if not self._targets or individual.loss == math.inf:
+        if not self._targets or individual.loss > self.threshold or individual.loss == math.inf:
             return False
-        losses = individual.losses if len(self._targets) > 1 else [individual.loss]
-        signs = self._signs or [self._sign] * len(losses)
-        return all(x <= sign * target for x, sign, target in zip(losses, signs, self._targets, strict=False))
+        signs = self._signs if len(self._signs) > 1 else self._signs * len(self._targets)
+        others = zip(individual.losses[1:], signs[1:], self._targets[1:], strict=False)
+        return all(loss <= sign * target for loss, sign, target in others)
+
+
+def as_tuple(value: Any) -> Any:
+    """JSON turns tuples into lists."""
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _numbers(score: Any) -> Fitness:
+    if isinstance(score, (str, bytes, dict, set)) or getattr(score, "ndim", None) == 0:
+        return _number(score)
+    return tuple(map(_number, score)) if isinstance(score, Iterable) else _number(score)
 
 
 def _number(value: Any) -> float:

@@ -8,7 +8,7 @@ from agdsl.errors import Error, FitnessError
 
 
 class Problem(Protocol):
-    """Scores whole batches. docs/api.md has the optional `text_only`, `refine`, `size`, `fingerprint`."""
+    """Scores whole batches. docs/api.md has its optional members."""
 
     def score(self, batch: Sequence[Derivation]) -> Sequence[Any]: ...
 
@@ -25,14 +25,13 @@ def scores(objective: Any, batch: list[Derivation]) -> Iterator[Any]:
 def _one_by_one(fitness: Callable[[Derivation], Any], batch: list[Derivation]) -> Iterator[Any]:
     for derivation in batch:
         try:
-            score = fitness(derivation)
+            yield fitness(derivation)
         except FitnessError:
             raise
-        except Exception as error:
-            raise FitnessError(
-                f"fitness raised {type(error).__name__}: {error}\n  on {_shown(derivation)}"
-            ) from error
-        yield score
+        except (Exception, SystemExit) as error:
+            text = derivation.text or ""
+            shown = f"\n{text}" if "\n" in text else f" {text}"
+            raise FitnessError(f"fitness raised {_named(error)}\n  on the phenotype:{shown}") from error
 
 
 def _together(problem: Problem, batch: list[Derivation]) -> Iterator[Any]:
@@ -40,15 +39,16 @@ def _together(problem: Problem, batch: list[Derivation]) -> Iterator[Any]:
         found = problem.score(batch)
     except Error:
         raise
-    except Exception as error:
-        # One at a time, to name the phenotype.
-        list(_one_by_one(lambda derivation: problem.score([derivation]), batch))
-        raise FitnessError(f"scoring a batch raised {type(error).__name__}: {error}") from error
+    except (Exception, SystemExit) as error:
+        if isinstance(error, Exception):  # One at a time, to name the phenotype.
+            list(_one_by_one(lambda derivation: problem.score([derivation]), batch))
+        raise FitnessError(f"scoring a batch raised {_named(error)}") from error
+    if not hasattr(found, "__len__"):
+        raise FitnessError(f"the problem gave {found!r:.60}, not a score for each derivation")
     if len(found) != len(batch):
         raise FitnessError(f"the problem gave {len(found)} scores for {len(batch)} derivations")
     return iter(found)
 
 
-def _shown(derivation: Derivation) -> str:
-    text = derivation.text or ""
-    return f"the phenotype:\n{text}" if "\n" in text else f"the phenotype: {text}"
+def _named(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")

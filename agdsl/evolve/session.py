@@ -1,10 +1,10 @@
 """The ask/tell core that every algorithm shares."""
 
 import math
-import secrets
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from random import Random
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
+from random import Random, SystemRandom
+from time import monotonic
 from typing import Any
 
 from attrs import asdict, evolve, frozen
@@ -12,21 +12,25 @@ from attrs import asdict, evolve, frozen
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import UsageError, whole_number
 from agdsl.evolve.algorithm import Algorithm, Context, Fitness, Individual
-from agdsl.evolve.cache import Cache, Key, untangled
+from agdsl.evolve.cache import Cache, Key
 from agdsl.evolve.ge import GE
-from agdsl.evolve.records import Records
+from agdsl.evolve.packing import Packer
+from agdsl.evolve.records import History, Leaders
 from agdsl.evolve.result import Counts, Generation, Result, Stop
-from agdsl.evolve.scores import Goal, Lost
+from agdsl.evolve.scores import Crashed, Goal, TimedOut, as_tuple
+from agdsl.evolve.scoring import Scorer
+from agdsl.evolve.signals import Signals
 from agdsl.grammar import Grammar
 
 # A search is exhausted when this many candidates in a row were invalid or known: the least, and then more
 # for each evaluation so far, since the last few of a larger language take longer to meet.
 PATIENCE, PATIENCE_EACH, MOST_PATIENCE = 2000, 100, 20_000
+FOUNDERS_KEPT = 8
 
 
 @frozen(kw_only=True)
 class Budget:
-    """`stall` counts generations without a better best."""
+    """When to stop. `stall` counts generations without a better best."""
 
     evaluations: int | None = None
     generations: int | None = None
@@ -55,7 +59,7 @@ class Search:
         target: Fitness | None = None,
         cache: bool = True,
         initial: Iterable[str | Sequence[int] | Derivation] = (),
-        problem: object = None,
+        problem: Any = None,
         evaluations: int | None = None,
         generations: int | None = None,
         seconds: float | None = None,
@@ -65,35 +69,41 @@ class Search:
             raise UsageError(f"search needs a grammar from agdsl.load or agdsl.loads, not {grammar!r:.60}")
         if algorithm is not None and (isinstance(algorithm, type) or not hasattr(algorithm, "start")):
             raise UsageError(f"algorithm must be such as agdsl.GE() or agdsl.AntTAG(), not {algorithm!r}")
-        self.grammar, self.algorithm = grammar, algorithm or GE()
-        self.seed = secrets.randbits(32) if seed is None else whole_number("seed", seed)
-        self.maximize, self.problem = maximize, problem
+        self.grammar, self.algorithm, self.problem = grammar, algorithm or GE(), problem
+        self.seed = SystemRandom().getrandbits(32) if seed is None else whole_number("seed", seed)
+        self.maximize, self.target = maximize, target
         self.budget = Budget(evaluations=evaluations, generations=generations, seconds=seconds, stall=stall)
-        self.known = [_known(grammar, each) for each in ([initial] if isinstance(initial, str) else initial)]
+        solutions = [initial] if isinstance(initial, str) else initial
+        self.known = [_known(grammar, solution) for solution in solutions]
+        self.goal = Goal(maximize, target, self.algorithm.per_case)
         self.cache = Cache() if cache else None
+        self.leaders, self.history, self.counts = Leaders(self.goal, problem), History(), Counts()
+        self.signals = Signals()
         self.evaluations = 0
+        self.started = monotonic()
         self.halted: Stop | None = None  # set by whoever ends the search from outside
         self._by_text = bool(getattr(problem, "text_only", False))
-        self._goal = Goal(maximize, target, self.algorithm.per_case)
-        self._records = Records(getattr(problem, "size", None), self.algorithm.per_case)
         self._rng = Random(self.seed)
-        context = Context(grammar, self._rng, self.known, lambda: self.stopped == "seconds")
-        self._strategy = self.algorithm.start(context)
-        self._counts = Counts()
-        self._batch: list[Individual] = []  # the valid proposals
-        self._waiting: list[Individual] = []  # those of them that need a score, the next one last
-        self._asked = 0
-        self._barren = self._improved_at = 0
-        self._reached = False
-        self._started = time.monotonic()
+        self.strategy = self.algorithm.start(Context(grammar, self._rng, self.known, self._out_of_time))
+        self._batch: list[Individual] | None = None  # the valid proposals, until they are accepted
+        self._renewals: list[Individual] = []  # with no cache, copies of the leaders to score again
+        self._waiting: list[Individual] = []  # those of both that need a score
+        self._founders: list[Individual] = []  # a few, which show a change of fitness that the fit may not
+        self._scores: Iterator[Any] | None = None  # of the waiting ones, as they come
+        self._asked = self._misses = self._improved_at = self._renewed_at = 0
+        self._record: tuple[Any, ...] = (math.inf, math.inf)  # the lowest rank so far
+        self._reached = self._accepting = False
 
     @property
     def generation(self) -> int:
-        return self._strategy.generation
+        return self.strategy.generation
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._started
+        return monotonic() - self.started
+
+    def _out_of_time(self) -> bool:
+        return self.budget.seconds is not None and self.seconds >= self.budget.seconds
 
     @property
     def stopped(self) -> Stop | None:
@@ -105,11 +115,11 @@ class Search:
             return "evaluations"
         if budget.generations and self.generation >= budget.generations:
             return "generations"
-        if budget.seconds and self.evaluations and self.seconds >= budget.seconds:
+        if self._out_of_time() and (self.evaluations or self._misses):
             return "seconds"
         if budget.stall and self.generation - self._improved_at > budget.stall:
             return "stall"
-        if self._barren and self._barren >= min(PATIENCE + PATIENCE_EACH * self.evaluations, MOST_PATIENCE):
+        if self._misses and self._misses >= min(PATIENCE + PATIENCE_EACH * self.evaluations, MOST_PATIENCE):
             return "exhausted"
         return self.halted
 
@@ -117,16 +127,11 @@ class Search:
         """Valid derivations that have no score yet. There are none once the search has stopped."""
         if self._asked:
             raise UsageError(f"ask was called again, but the last {self._asked} derivations still need tell")
-        while not self.stopped:
-            if self._waiting:
-                allowed = (
-                    math.ceil(self.budget.evaluations - self.evaluations) if self.budget.evaluations else None
-                )
-                batch = [each.derivation for each in self._waiting[::-1][:allowed]]
-                self._asked = len(batch)
-                return batch
+        while not (self.stopped or self._waiting):
             self._propose()
-        return []
+        batch = [] if self.stopped else self._affordable()
+        self._asked = len(batch)
+        return batch
 
     def tell(self, scores: Iterable[Any]) -> None:
         """Give the fitness of each derivation of the last `ask`, in the same order."""
@@ -139,91 +144,185 @@ class Search:
             raise UsageError(
                 f"tell needs {self._asked} scores, one for each derivation, and got {len(scores)}"
             )
-        # Refuse a bad score before any is taken, so that the host can tell again.
-        for score, each in zip(scores, reversed(self._waiting), strict=False):
-            self._goal.fitness(score, each.derivation.text)
-        for score in scores:
-            self.take(score)
+        if not self.goal.are_plain(scores):  # Refuse before any is taken, so that the host can tell again.
+            for score, individual in zip(scores, self._waiting, strict=False):
+                self.goal.fitness(score, individual.derivation.text)
+        self.take(scores)
 
-    def take(self, score: Any, refined: tuple[Derivation, Any] | None = None) -> None:
-        """Tell the next one score, and perhaps a better form of that derivation with its own."""
-        individual, goal = self._waiting[-1], self._goal
-        fitness = goal.fitness(score, individual.derivation.text)
-        if self.cache:
-            self.cache.put(self._key(individual.derivation), fitness)
-        if refined:
-            individual.derivation, fitness = refined[0], goal.fitness(refined[1], refined[0].text)
-            if self.cache:
-                self.cache.put(self._key(individual.derivation), fitness)
-        goal.assign(individual, fitness)
-        self._waiting.pop()
-        self._asked -= 1
-        self.evaluations += 1
-        if individual.loss == math.inf:
-            self._counts.failed += 1
-            self._counts.crashed += isinstance(score, Lost) and score.cause == "crashed"
-            self._counts.timed_out += isinstance(score, Lost) and score.cause == "timed out"
-        if self._records.note(individual):
-            self._improved_at = self.generation
-            self._reached |= goal.is_reached(individual)
-        elif individual.losses:
-            self._reached |= goal.is_reached(individual)
+    def step(self, scorer: Scorer, pause: float) -> None:
+        """Make and score one batch. With a plain function, return early once the clock passes `pause`."""
         if not self._waiting:
-            self._accept()
+            self._propose()
+        if not self._waiting:
+            return
+        if hasattr(self.problem, "score"):
+            self._score_together(scorer)
+        else:
+            self._score_one_by_one(scorer, min(pause, self.started + (self.budget.seconds or math.inf)))
 
-    def _key(self, derivation: Derivation) -> Key:
-        return derivation.text or "" if self._by_text else derivation.choices
+    def _score_together(self, scorer: Scorer) -> None:
+        batch, problem = self._affordable(), self.problem
+        scores = list(scorer(batch))
+        self.signals.check()
+        sizes = list(problem.sizes(batch)) if hasattr(problem, "sizes") else None
+        refined = list(problem.refine(batch, scores)) if hasattr(problem, "refine") else []
+        self.take(scores, refined, sizes)
+
+    def _score_one_by_one(self, scorer: Scorer, pause: float) -> None:
+        pending, self._scores = self._scores or scorer(self._affordable()), None
+        sign, threshold, signals = self.goal.sign, self.goal.threshold, self.signals
+        scores: list[Any] = []
+        try:
+            for score in pending:
+                if signals.raised:  # The fitness swallowed it, so this score is not to be trusted.
+                    raise signals.raised
+                scores.append(score)
+                if not isinstance(score, (float, int)) or sign * score <= threshold or monotonic() >= pause:
+                    self._scores = pending if len(scores) < len(self._waiting) else None
+                    break
+        finally:
+            self.take(scores)
+
+    def _affordable(self) -> list[Derivation]:
+        waiting, budget = self._waiting, self.budget.evaluations
+        if budget and len(waiting) > budget - self.evaluations:
+            waiting = waiting[: math.ceil(budget - self.evaluations)]
+        return [individual.derivation for individual in waiting]
+
+    def _keys(self, individuals: list[Individual]) -> list[Key]:
+        if self._by_text:
+            return [individual.derivation.text for individual in individuals]
+        return [individual.derivation.normal_genome for individual in individuals]
 
     def _propose(self) -> None:
-        proposed, counts, cache = self._strategy.propose(), self._counts, self.cache
-        self._batch = [each for each in proposed if each.derivation.text is not None]
-        if len(self._batch) < len(proposed):
-            vetoed = sum(each.derivation.vetoed for each in proposed)
+        """Have the strategy make a batch, and find those in it that need a score."""
+        if self._batch is None:
+            before = self._rng.getstate()
+            try:
+                proposed = self.strategy.propose()
+                batch = [individual for individual in proposed if individual.derivation.text is not None]
+                keys = self._keys(batch) if self.cache else []
+                with self.signals:
+                    self._begin(proposed, batch, keys)
+            finally:
+                if self._batch is None:  # so that a resumed search proposes the same
+                    self._rng.setstate(before)
+        if not self._waiting:
+            with self.signals:
+                self._accept()
+
+    def _begin(self, proposed: list[Individual], batch: list[Individual], keys: list[Key]) -> None:
+        unknown = self.cache.unknown(keys, batch) if self.cache else batch
+        self._batch, counts = batch, self.counts
+        if len(batch) < len(proposed):
+            vetoed = sum(individual.derivation.vetoed for individual in proposed)
             counts.vetoed += vetoed
-            counts.unmapped += len(proposed) - len(self._batch) - vetoed
-        self._waiting = self._unknown(self._batch, cache)[::-1] if cache else self._batch[::-1]
-        counts.cached += len(self._batch) - len(self._waiting)
-        self._barren = 0 if self._waiting else self._barren + max(len(proposed), 1)
+            counts.unmapped += len(proposed) - len(batch) - vetoed
+        counts.cached += len(batch) - len(unknown)
+        self._misses = 0 if unknown else self._misses + max(len(proposed), 1)
+        if not self.cache and self.generation > self._renewed_at:
+            self._renewed_at = self.generation
+            self._renewals = [Individual(old.derivation, old.plan, old.size) for old in self.leaders.all()]
+        self._waiting = self._renewals + self._doubted(batch) + unknown
+
+    def _doubted(self, batch: list[Individual]) -> list[Individual]:
+        """Those whose score in the cache may be that of another fitness. They cost no evaluation."""
+        if not (self.cache and self.cache.doubted):
+            return []
+        repeats = [individual for individual in batch if not individual.fresh]
+        by_key = dict(zip(self._keys(repeats), repeats, strict=True))
+        return [individual for key, individual in by_key.items() if key in self.cache.doubted]
+
+    def take(
+        self,
+        scores: list[Any],
+        refined: Sequence[tuple[int, Derivation, Any]] = (),
+        sizes: list[int] | None = None,
+    ) -> None:
+        """Tell the next few scores. Where one is no score, those before it are still taken."""
+        with self.signals:
+            if self.goal.are_plain(scores):
+                return self._enter(scores, refined, sizes)
+            valid = []
+            try:
+                for score, individual in zip(scores, self._waiting, strict=False):
+                    valid.append(self.goal.fitness(score, individual.derivation.text))
+                    self.counts.crashed += type(score) is Crashed
+                    self.counts.timed_out += type(score) is TimedOut
+            except BaseException:
+                self._enter(valid, (), None)
+                raise
+            self._enter(valid, refined, sizes)
+
+    def _enter(self, scores: list[Fitness], refined: Sequence[Any], sizes: list[int] | None) -> None:
+        if not scores:
+            return
+        scored, goal, cache = self._waiting[: len(scores)], self.goal, self.cache
+        self._remember(scored, scores)
+        if refined:
+            scores = list(scores)
+            for index, derivation, score in refined:
+                scores[index] = goal.fitness(score, derivation.text)
+                scored[index].derivation = derivation
+                self._remember([scored[index]], [scores[index]])
+                if sizes:
+                    sizes[index] = self.problem.size(derivation)
+        goal.assign(scored, scores)
+        self._note(scored, sizes)
+        evaluated = scored
+        if cache and cache.doubted:
+            cache.doubted.difference_update(self._keys(scored))
+            evaluated = [individual for individual in scored if individual.fresh]
+        self.evaluations += len(evaluated)
+        self.counts.failed += list(map(attrgetter("loss"), evaluated)).count(math.inf)
+        self._waiting, self._asked = self._waiting[len(scored) :], 0
         if not self._waiting:
             self._accept()
 
-    def _unknown(self, batch: list[Individual], cache: Cache) -> list[Individual]:
-        """Score what the cache knows, and give the first of each of the rest."""
-        firsts: dict[Key, Individual] = {}
-        for each in batch:
-            key = self._key(each.derivation)
-            if (fitness := cache.get(key)) is not None:
-                self._goal.assign(each, fitness)
-                each.fresh = False
-            elif firsts.setdefault(key, each) is not each:
-                each.fresh = False
-        return list(firsts.values())
+    def _remember(self, individuals: list[Individual], scores: list[Any]) -> None:
+        if self.cache:
+            self.cache.put(self._keys(individuals), scores, self.goal.width or 0)
+
+    def _note(self, scored: list[Individual], sizes: list[int] | None = None) -> None:
+        leaders = self.leaders
+        if not self.cache:  # A new score takes the place of an old one, even if it is worse.
+            old, renewed = leaders.all(), set(self._keys(scored))
+            leaders = Leaders(self.goal, self.problem)
+            leaders.note([one for one, key in zip(old, self._keys(old), strict=True) if key not in renewed])
+        leaders.note(scored, sizes)
+        self.leaders = leaders
+        if leaders.best and leaders.rank(leaders.best) < self._record:
+            self._record, self._improved_at = leaders.rank(leaders.best), self.generation
+        if leaders.best and leaders.best.loss <= self.goal.threshold:
+            self._reached = any(map(self.goal.is_reached, leaders.all()))
 
     def _accept(self) -> None:
-        batch, self._batch = self._batch, []
-        for each in batch:
-            if each.fitness is None and self.cache:  # it repeats one of its own batch
-                fitness = self.cache.get(self._key(each.derivation))
-                self._goal.assign(each, math.nan if fitness is None else fitness)
-        before = self.generation
-        self._strategy.accept(batch)
-        if self.generation > before and self._records.best:
-            self._records.log(self._snapshot(self.generation, self._records.best, batch))
+        batch, before = self._batch or [], self.generation
+        if self.cache:
+            repeats = [individual for individual in batch if not individual.fresh]
+            self.goal.assign(repeats, self.cache.get(self._keys(repeats)))
+        self._founders = self._founders or batch[:FOUNDERS_KEPT]
+        self._accepting = True
+        self.strategy.accept(batch)
+        self._batch, self._renewals, self._accepting = None, [], False
+        if self.cache:
+            self.cache.trim()
+        if self.generation > before and self.leaders.best:
+            self.history.log(self._figures(self.generation, batch))
 
-    def _snapshot(self, generation: int, best: Individual, batch: list[Individual]) -> Generation:
-        assert best.fitness is not None
-        size = sum([len(each.derivation.text or "") for each in batch]) / max(len(batch), 1)
-        return Generation(generation, self.evaluations, best.fitness, size, self.seconds)
+    def _figures(self, generation: int, batch: list[Individual]) -> Generation:
+        assert self.leaders.best and self.leaders.best.fitness is not None
+        size = sum([individual.size for individual in batch]) / max(len(batch), 1)
+        return Generation(generation, self.evaluations, self.leaders.best.fitness, size, self.seconds)
 
     def result(self) -> Result:
-        best = self._records.best
+        best, counts = self.leaders.best, self.counts
         if best is None or best.fitness is None:
-            counts = self._counts
             rejected = f": {counts.vetoed} candidates were vetoed, and {counts.unmapped} did not map"
-            raise UsageError("no candidate has been scored yet" + rejected * bool(self.stopped))
-        history = list(self._records.history)
+            raise UsageError(f"no candidate has been scored yet{rejected if self.stopped else ''}")
+        history = list(self.history.records)
         if not history or history[-1].evaluations < self.evaluations:  # part of a generation
-            history.append(self._snapshot(self.generation + bool(self._batch), best, self._batch or [best]))
+            history.append(self._figures(self.generation + bool(self._batch), self._batch or [best]))
         return Result(
             best=best.derivation,
             fitness=best.fitness,
@@ -231,56 +330,75 @@ class Search:
             generations=self.generation,
             seconds=self.seconds,
             stopped=self.stopped,
-            counts=evolve(self._counts),
+            counts=evolve(counts),
             history=history,
-            front=self._records.front(),
+            front=[(one.derivation, one.fitness) for one in self.leaders.front() if one.fitness is not None],
             seed=self.seed,
-            learnt=self._strategy.learnt(),
+            grammar=self.grammar,
+            learnt=None if self._accepting else self.strategy.learnt(),
         )
 
-    def scores_alike(self, scorer: Callable[[list[Derivation]], Iterator[Any]]) -> bool:
-        """Whether the best so far gets the score that it had, give or take rounding."""
-        best = self.result()
-        then, now = best.fitness, self._goal.fitness(next(scorer([best.best])), best.best.text)
-        pairs = zip(*(each if isinstance(each, tuple) else (each,) for each in (then, now)), strict=False)
-        return all(a != a or math.isclose(a, b) for a, b in pairs)
-
-    def pack(self, individual: Individual) -> Any:
-        return [individual.derivation.genome, individual.plan, individual.fitness, individual.fresh]
-
-    def unpack(self, packed: Any) -> Individual:
-        genome, plan, fitness, fresh = packed
-        individual = Individual(self.grammar.map(genome), plan)
-        individual.fresh = fresh
-        if fitness is not None:
-            self._goal.assign(individual, untangled(fitness))
-        return individual
-
-    def save(self) -> dict[str, Any]:
-        """All that the search needs to go on exactly, as JSON."""
-        return {
-            "tallies": [self.evaluations, self._barren, self._improved_at, self.seconds, self._goal.width],
-            "counts": asdict(self._counts),
-            "cache": self.cache and self.cache.save(),
-            "records": self._records.save(self),
-            "batch": [self.pack(each) for each in self._batch],
-            "strategy": self._strategy.save(self),
+    def save(self, since: tuple[int, int] = (0, 0)) -> dict[str, Any]:
+        """All that the search needs to go on exactly, as JSON, with the cache's entries since a mark."""
+        packer = Packer(self.grammar, self.goal)
+        saved = {
+            "evaluations": self.evaluations,
+            "generation": self.generation,
+            "seconds": self.seconds,
+            "progress": [self._misses, self._improved_at, self._renewed_at],
+            "shape": [self.goal.width, self.goal.summed],
+            "counts": asdict(self.counts),
+            "cache": self.cache.save(since) if self.cache else [],
+            "history": self.history.save(),
+            "leaders": list(map(packer.pack, self.leaders.all())),
+            "founders": list(map(packer.pack, self._founders)),
+            "renewals": list(map(packer.pack, self._renewals)),
             "random": self._rng.getstate(),
         }
+        if self._accepting:  # The strategy was stopped half way, so only its population can be trusted.
+            members = getattr(self.strategy, "members", [])
+            return saved | {"batch": None, "population": list(map(packer.pack, members))}
+        batch = None if self._batch is None else list(map(packer.pack, self._batch))
+        return saved | {"batch": batch, "strategy": self.strategy.save(packer)}
 
-    def restore(self, saved: dict[str, Any]) -> None:
-        self.evaluations, self._barren, self._improved_at, seconds, self._goal.width = saved["tallies"]
-        self._started = time.monotonic() - seconds
-        self._counts = Counts(**saved["counts"])
-        if self.cache:
+    def restore(self, saved: dict[str, Any]) -> list[Individual]:
+        """Bring a new search to where a saved one was. Gives all its scored individuals, leaders first."""
+        self.evaluations, self.started = saved["evaluations"], monotonic() - saved["seconds"]
+        self.goal.width, self.goal.summed = saved["shape"]
+        self.counts, self.history = Counts(**saved["counts"]), History(**saved["history"])
+        if self.cache and saved["cache"]:
             self.cache.restore(saved["cache"])
-        self._records.restore(saved["records"], self)
-        self._batch = [self.unpack(each) for each in saved["batch"]]
-        self._waiting = [each for each in reversed(self._batch) if each.fresh and each.fitness is None]
-        self._asked = 0
-        self._reached = any(map(self._goal.is_reached, self._records.leaders()))
-        self._strategy.restore(saved["strategy"], self)
-        self._rng.setstate(tuple(map(untangled, saved["random"])))
+        packer = Packer(self.grammar, self.goal)
+        leaders, self._founders, self._renewals = (
+            list(map(packer.unpack, saved[name])) for name in ("leaders", "founders", "renewals")
+        )
+        self._batch = None if saved["batch"] is None else list(map(packer.unpack, saved["batch"]))
+        under_way = [one for one in self._renewals + (self._batch or []) if one.fresh]
+        self._waiting = [one for one in under_way if one.fitness is None]
+        self._note(leaders)
+        self._misses, self._improved_at, self._renewed_at = saved["progress"]
+        if "population" in saved and hasattr(self.strategy, "adopt"):
+            self.strategy.generation = saved["generation"]
+            self.strategy.adopt(list(map(packer.unpack, saved["population"])))
+        elif "strategy" in saved:
+            self.strategy.restore(saved["strategy"], packer)
+        else:
+            self.strategy.generation = saved["generation"]
+        self._rng.setstate(tuple(map(as_tuple, saved["random"])))
+        return [individual for individual in packer.unpacked if individual.fitness is not None]
+
+    def doubt(self) -> None:
+        """Use no score that is in the cache now before the fitness has given it again."""
+        if self.cache:
+            self.cache.doubt()
+            self._waiting = self._doubted(self._batch or []) + [one for one in self._waiting if one.fresh]
+
+    def rescored(self, individuals: list[Individual], scores: list[Fitness]) -> None:
+        """Put new scores in the place of those that `restore` gave."""
+        self.goal.assign(individuals, scores)
+        self.leaders, self._record = Leaders(self.goal, self.problem), (math.inf, math.inf)
+        self._reached = False
+        self._note(individuals)
 
 
 def _known(grammar: Grammar, solution: str | Sequence[int] | Derivation) -> Derivation:

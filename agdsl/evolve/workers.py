@@ -16,7 +16,7 @@ import cloudpickle
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import Error, FitnessError, UsageError
 from agdsl.evolve import scoring
-from agdsl.evolve.scores import lost
+from agdsl.evolve.scores import Crashed, TimedOut
 from agdsl.grammar import Grammar
 
 _PARTS = 16  # into which the batch of a problem is split
@@ -90,9 +90,9 @@ def processes(
         except (TimeoutError, ProcessExpired) as error:
             if len(part) > 1:  # Only the one to blame should be lost.
                 return [score for each in part for score in collect(submit([each]), [each])]
-            return [lost("crashed" if isinstance(error, ProcessExpired) else "timed out")]
+            return [Crashed("nan") if isinstance(error, ProcessExpired) else TimedOut("nan")]
         except SystemExit:
-            return [lost("crashed")] * len(part)
+            return [Crashed("nan")] * len(part)
 
     try:
         yield partial(_gathered, submit, collect, hasattr(objective, "score") and not timeout)
@@ -129,7 +129,7 @@ def on_executor(grammar: Grammar, objective: Any, executor: Any) -> scoring.Scor
             found: list[Any] | None = future.result()
             return found or submit(part).result() or submit(part, payload).result()
         except tuple(crashes):
-            return [lost("crashed")] * len(part)
+            return [Crashed("nan")] * len(part)
         except BrokenExecutor as error:
             raise Error(f"the executor broke: {error} With workers=N, a search outlives a crash.") from error
 

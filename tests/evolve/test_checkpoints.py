@@ -91,10 +91,10 @@ def test_another_data_set_is_refused(tmp_path):
     ("damage", "message"),
     [
         (lambda data: data[:-50], "damaged"),
-        (lambda data: data.replace(b"[10,", b"[11,"), "damaged"),
+        (lambda data: data.replace(b'"evaluations":10', b'"evaluations":11'), "damaged"),
         (lambda data: b"", "not an agdsl checkpoint"),
         (lambda data: b"\xff\x00notes", "not an agdsl checkpoint"),
-        (lambda data: data.replace(b'"format": 1', b'"format": 99'), "format 99"),
+        (lambda data: data.replace(b'"format": 2', b'"format": 99'), "format 99"),
     ],
 )
 def test_a_damaged_file_is_refused(damage, message, tmp_path):

@@ -140,7 +140,7 @@ def test_a_restored_search_goes_on_exactly(algorithm, grammar):
         while batch := search.ask():
             for each in batch:
                 texts.append(each.text)
-                search.take(sum(map(ord, each.text)) % 97)
+                search.take([sum(map(ord, each.text)) % 97])
                 if len(texts) % breaks == 0:
                     saved, search = json.dumps(search.save()), start()
                     search.restore(json.loads(saved))

@@ -70,9 +70,12 @@ def test_the_cache_forgets_the_oldest(monkeypatch):
     monkeypatch.setattr(cache, "CAPACITY", 1000)
     known = cache.Cache()
     for n in range(200):
-        known.put(str(n), n)
-        assert known.get("0") == 0
-    assert (known.get("1"), known.get("199")) == (None, 199)
+        known.put([str(n)], [n])
+        assert not known.unknown(["0"], [individual(0)])
+        known.trim()
+    forgotten, recent = individual(0), individual(0)
+    assert known.unknown(["1", "199"], [forgotten, recent]) == [forgotten]
+    assert known.get(["199"]) == [199]
 
 
 @pytest.mark.parametrize("maximize", [False, True])
