@@ -27,7 +27,9 @@ class Checkpoint:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         if not self.path.parent.is_dir():
-            raise CheckpointError(f"cannot write the checkpoint {path}: there is no folder {self.path.parent}")
+            raise CheckpointError(
+                f"cannot write the checkpoint {path}: there is no folder {self.path.parent}"
+            )
         self.due = monotonic() + LEAST_INTERVAL
         self._saved = self._read() if self.path.exists() else None
         self._constant: dict[str, Any] = {}  # all but the state
@@ -79,7 +81,10 @@ class Checkpoint:
     def resume(self, run: Search, scorer: Scorer) -> None:
         """Bring a new search to where the saved one was, if there is one."""
         saved, self._saved = self._saved, None
-        self._constant |= {"identity": identity.identity(run, 1), "fitness": identity.fitness_digest(run.problem)}
+        self._constant |= {
+            "identity": identity.identity(run, 1),
+            "fitness": identity.fitness_digest(run.problem),
+        }
         if not saved:
             return
         identity.compare(saved["identity"], self._constant["identity"], self.path)

@@ -90,7 +90,9 @@ def search(
         raise ending from None
 
 
-def _drive(run: Search, scorer: scoring.Scorer, store: Any, callback: Callable[[Result], object] | None) -> None:
+def _drive(
+    run: Search, scorer: scoring.Scorer, store: Any, callback: Callable[[Result], object] | None
+) -> None:
     reported = run.generation
     while not run.stopped:
         run.step(scorer, store.due if store else math.inf)

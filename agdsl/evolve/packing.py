@@ -36,7 +36,8 @@ class Packer:
         return [genome, individual.plan, individual.fitness, individual.fresh, text, individual.size]
 
     def unpack(self, packed: Any) -> Individual:
-        genome, plan, fitness, fresh, text, size = [*packed, None, None][:6]  # Format 1 lacks the last two.
+        genome, plan, fitness, fresh, *rest = packed
+        text, size = rest or (None, None)  # Format 1 has neither.
         individual = Individual(derive_again(self._grammar, genome, text), plan, size)
         individual.fresh = fresh
         if fitness is not None:

@@ -19,7 +19,15 @@ from agdsl.grammar import Grammar
 from agdsl.jsonable import jsonable
 
 Stop = Literal[
-    "target", "evaluations", "generations", "seconds", "stall", "exhausted", "callback", "interrupted", "error"
+    "target",
+    "evaluations",
+    "generations",
+    "seconds",
+    "stall",
+    "exhausted",
+    "callback",
+    "interrupted",
+    "error",
 ]
 
 _EXPLANATIONS: dict[Stop | None, str] = {
