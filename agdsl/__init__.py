@@ -23,14 +23,11 @@ from agdsl.examples import example_path
 from agdsl.grammar import Grammar, load, loads
 
 if TYPE_CHECKING:
-    from agdsl.evolve.anttag import AntTAG
+    from agdsl.evolve.algorithms import GE, GGGP, TAG3P, AntTAG
     from agdsl.evolve.command import Command
-    from agdsl.evolve.ge import GE
-    from agdsl.evolve.gggp import GGGP
     from agdsl.evolve.loop import search
     from agdsl.evolve.result import Result
     from agdsl.evolve.session import Search
-    from agdsl.evolve.tag3p import TAG3P
     from agdsl.regression.problem import Regression
 
 __all__ = [
@@ -65,14 +62,14 @@ __all__ = [
 
 # These are imported on first use, so that `import agdsl` stays quick and brings in no NumPy or SymPy.
 _LAZY = {
-    "AntTAG": "evolve.anttag",
+    "AntTAG": "evolve.algorithms",
     "Command": "evolve.command",
-    "GE": "evolve.ge",
-    "GGGP": "evolve.gggp",
+    "GE": "evolve.algorithms",
+    "GGGP": "evolve.algorithms",
     "Regression": "regression.problem",
     "Result": "evolve.result",
     "Search": "evolve.session",
-    "TAG3P": "evolve.tag3p",
+    "TAG3P": "evolve.algorithms",
     "search": "evolve.loop",
 }
 _SUBMODULES = ("lib", "sklearn", "symbolic")

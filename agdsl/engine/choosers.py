@@ -5,12 +5,11 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 from random import Random
-from typing import NamedTuple
 
 from agdsl.engine import values
-from agdsl.engine.points import Choice, ChoicePoint, Count
-from agdsl.engine.runtime import OUT_OF_CODONS, VETOED, Invalid
-from agdsl.engine.trace import Chooser, Step
+from agdsl.engine.points import Choice, Count
+from agdsl.engine.runtime import OUT_OF_CODONS, Invalid
+from agdsl.engine.trace import Step
 
 
 class Codons:
@@ -105,43 +104,3 @@ class Sampler:
                 for weight, option in zip(weights, point.options, strict=True)
             ]
         return weights
-
-
-class Plan(NamedTuple):
-    """The choice to make at a point, and the plans of its children by place. A place with none is a slot."""
-
-    point: ChoicePoint
-    choice: int
-    children: dict[int, "Plan"]
-
-
-def plans(steps: list[Step]) -> list[Plan]:
-    """For each step of a derivation, the plan that repeats its subtree."""
-    made = [Plan(step.point, step.choice, {}) for step in steps]
-    for step, plan in zip(steps[1:], made[1:], strict=True):
-        made[step.parent.index].children[step.place] = plan
-    return made
-
-
-class Follower:
-    """Follows a plan, and leaves its slots to another chooser.
-
-    A planned choice that is vetoed or not eligible becomes a slot if `repair` is set. Otherwise it makes the
-    derivation invalid.
-    """
-
-    def __init__(self, plan: Plan, slots: Chooser, repair: bool) -> None:
-        self._root, self._slots, self._repair = plan, slots, repair
-
-    def choose(self, step: Step) -> int:
-        above = step.parent.plan
-        plan: Plan | None = above.children.get(step.place) if above else None if step.index else self._root
-        if plan is not None:
-            if not step.failures and (step.options[plan.choice] if type(plan.point) is Choice else True):
-                step.plan = plan
-                # Options that depend on attributes may have become fewer.
-                return plan.choice if type(plan.point) is Choice else plan.choice % step.size
-            if not self._repair:
-                raise Invalid(f"{VETOED} a guard at or below line {step.point.span.line}")
-        step.plan = None
-        return self._slots.choose(step)

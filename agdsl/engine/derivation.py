@@ -35,13 +35,6 @@ class _Lazy(Generic[Value]):
         return value
 
 
-class Outline(NamedTuple):
-    """How a genome was read. Equal `choices` mean the same derivation."""
-
-    choices: tuple[int, ...]
-    spans: list[tuple[str | Reals, int, int]]  # a rule or a real range, and the slice of codons that it read
-
-
 class Real(NamedTuple):
     """A number that came from a real range."""
 
@@ -102,12 +95,6 @@ class Derivation:
     def normal_genome(self) -> NormalGenome:
         """Equal for two valid derivations exactly when they are the same, so a search caches by it."""
         return self._engine.normal_genome(self.genome)
-
-    @_Lazy
-    def outline(self) -> Outline:
-        flat = self.flat
-        kinds = [(x[0].name or flat.options_of(x), x[1], x[2]) for x in flat.subtrees]
-        return Outline(self.choices, [x for x in kinds if type(x[0]) is Reals or (type(x[0]) is str)])  # type: ignore[misc]
 
     @_Lazy
     def choices(self) -> tuple[int, ...]:

@@ -1,7 +1,9 @@
 """A derivation as one flat tree, which is all that search operators see of it."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from agdsl.engine.modes import Bound, Mode, Place, one_each
@@ -15,6 +17,9 @@ NormalGenome = Any  # bytes or tuple[int, ...]
 
 # A choice point, its slice of the normal genome, and its slice of the text.
 Subtree = tuple[ChoicePoint, int, int, int, int]
+
+_END = itemgetter(2)
+_FARTHEST = 32  # subtrees passed in looking for an ancestor, so that a forest is not searched to its end
 
 
 class FlatTree:
@@ -50,10 +55,47 @@ class FlatTree:
             self._by_point = found
         return self._by_point
 
-    def options_of(self, subtree: Subtree) -> Options | None:
-        """What a range or a `from` chose among. Other subtrees give None."""
+    @classmethod
+    def forest(cls, trees: Sequence["FlatTree"]) -> "FlatTree":
+        """These trees side by side."""
+        forest, codons, characters = cls(), 0, 0
+        for tree in trees:
+            forest.subtrees += [
+                (point, start + codons, end + codons, left + characters, right + characters)
+                for point, start, end, left, right in tree.subtrees
+            ]
+            codons, characters = codons + len(tree.genome), characters + len(tree.text)
+        if trees:
+            forest.genome = type(trees[0].genome)(chain.from_iterable(tree.genome for tree in trees))
+            forest.text = "".join(tree.text for tree in trees)
+        return forest
+
+    def options_of(self, subtree: Subtree) -> Options:
+        """What a range or a `from` chose among."""
         point, start = subtree[:2]
-        return self.options.get(start, point.options) if type(point) is Value else None
+        assert isinstance(point, Value)
+        return self.options[start] if point.options is None else point.options
+
+    def enclosing(self, subtree: Subtree, point: ChoicePoint) -> Subtree | None:
+        """The nearest subtree of that point above this one."""
+        _, start, end, _, _ = subtree
+        matches = self.by_point.get(point, ())
+        at = bisect_left(matches, end, key=_END)
+        for match in matches[at : at + _FARTHEST]:
+            if match[1] <= start and match is not subtree:
+                return match
+        return None
+
+    def replaced(self, cut: Subtree, genome: NormalGenome, text: str) -> tuple[NormalGenome, str]:
+        """The genome and the text, with others in place of a subtree's."""
+        _, start, end, left, right = cut
+        return self.genome[:start] + genome + self.genome[
+            end:
+        ], f"{self.text[:left]}{text}{self.text[right:]}"
+
+    def grafted(self, cut: Subtree, donor: "FlatTree", graft: Subtree) -> tuple[NormalGenome, str]:
+        _, start, end, left, right = graft
+        return self.replaced(cut, donor.genome[start:end], donor.text[left:right])
 
 
 class Normalizing(Mode):

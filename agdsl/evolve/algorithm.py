@@ -1,6 +1,6 @@
 """What the search asks of an algorithm, and what it offers one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from random import Random
 from typing import Any, Protocol
 
@@ -35,6 +35,15 @@ class Context:
     rng: Random  # the only source of randomness; checkpoints save it
     known: Sequence[Derivation]  # solutions that the first batch should hold
     out_of_time: Callable[[], bool]  # once it is true, `propose` should give what it has
+
+    def in_time(self, individuals: Iterable[Individual]) -> list[Individual]:
+        """As many of these as can be made in the time that is left, and at least one."""
+        made = []
+        for individual in individuals:
+            made.append(individual)
+            if self.out_of_time():
+                break
+        return made
 
 
 class Serializer(Protocol):

@@ -1,15 +1,11 @@
-"""Pheromone: as ants lay it, by tree name, and as a picture."""
+"""Pheromone: as a result shows it: by tree name, and as a picture."""
 
 import os
 from collections.abc import Iterator, Mapping
-from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any
 
 from agdsl.analysis.trees import Address
 from agdsl.errors import UsageError, missing_extra
-from agdsl.evolve.walker import Odds
-from agdsl.tag.moves import Hole, Visit
 
 START, STOP = "start", "stop"
 MOST_DRAWN = 48  # rows, and columns
@@ -62,48 +58,6 @@ class Pheromone(Mapping[str, Row]):
         axes.set(title=f"Pheromone{shown}", xlabel="choice", ylabel="tree and address")
         figure.colorbar(image, label="chance")
         figure.savefig(path, format=kind)
-
-
-class Trails:
-    """One colony's odds for every hole. They start as the priors, and never fall below a share of those."""
-
-    def __init__(self, priors: list[Odds]) -> None:
-        self.priors, self.odds = priors, list(priors)
-        self._visited: dict[int, None] = {}
-
-    def lay(self, visits: list[Visit], rho: float, floor: float) -> None:
-        """Move each row that was visited towards the choices made. No score enters, so no scale matters."""
-        taken: dict[int, list[int]] = {}
-        for visit in visits:
-            if visit.move:
-                taken.setdefault(visit.hole.number, []).append(visit.move.number)
-        for hole, moves in taken.items():
-            prior = self.priors[hole]
-            laid, each = [0.0] * len(prior), (1 - rho) * (1 - floor) * prior[-1] / len(moves)
-            for move in moves:
-                laid[move] += each
-            least = (1 - rho) * floor
-            rows = zip(self.odds[hole], prior, accumulate(laid), strict=True)
-            self.odds[hole] = [rho * old + least * first + new for old, first, new in rows]
-            self._visited[hole] = None
-
-    def save(self) -> Any:
-        return [[hole, self.odds[hole]] for hole in self._visited]
-
-    def restore(self, saved: Any) -> None:
-        for hole, odds in saved:
-            self.odds[hole], self._visited[hole] = odds, None
-
-    def by_name(self, holes: list[Hole]) -> Pheromone:
-        table: Table = {}
-        for number in sorted(self._visited):
-            hole, odds = holes[number], self.odds[number]
-            row = table.setdefault(hole.owner, {})[hole.address] = dict.fromkeys(
-                (x.name for x in hole.moves), 0.0
-            )
-            for move, (low, high) in zip(hole.moves, pairwise([0.0, *odds]), strict=True):
-                row[move.name] += (high - low) / odds[-1]
-        return Pheromone(table)
 
 
 def _most(strength: dict[str, float]) -> list[str]:

@@ -1,174 +1,104 @@
-"""The evolutionary loop that GE, GGGP and TAG3P share. Each brings only its way of breeding."""
+"""The one loop of every evolutionary algorithm here: select, breed, survive, restart."""
 
 import math
-from bisect import insort
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, Protocol
+from typing import Any
 
-from attrs import Attribute, field, frozen
-
-from agdsl.errors import UsageError
-from agdsl.evolve import selection
+from agdsl.errors import SampleError
 from agdsl.evolve.algorithm import Context, Individual, Serializer
-
-Validator = Callable[[Any, "Attribute[Any]", Any], None]
-
-
-def within(low: float, high: float = math.inf) -> Validator:
-    """An attrs validator for a setting. It must be whole if `low` is an int, and None always passes."""
-
-    def validate(_: Any, setting: "Attribute[Any]", value: Any) -> None:
-        whole = isinstance(low, int)
-        if value is not None and not (
-            hasattr(value, "__index__" if whole else "__float__") and low <= value <= high
-        ):
-            span = f"{low} or more" if high == math.inf else f"from {low} to {high}"
-            raise UsageError(f"{setting.name} must be a {'whole ' * whole}number, {span}, not {value!r}")
-
-    return validate
-
-
-def one_of(*names: str) -> Validator:
-    def validate(_: Any, setting: "Attribute[Any]", value: Any) -> None:
-        if value not in names:
-            raise UsageError(f"{setting.name} must be one of {', '.join(map(repr, names))}, not {value!r}")
-
-    return validate
-
-
-class Breeder(Protocol):
-    def founders(self, count: int, first: bool) -> list[Individual]:
-        """A population to start from. The `first` holds the known solutions; others follow a restart."""
-
-    def children(self, mothers: Sequence[Individual], fathers: Sequence[Individual]) -> list[Individual]:
-        """A child of each pair."""
-
-    def review(self, children: list[Individual]) -> None:
-        """See how the children scored."""
-
-    def save(self) -> Any: ...
-    def restore(self, saved: Any) -> None: ...
-
-
-@frozen(kw_only=True)
-class Evolution:
-    """The settings that the evolutionary algorithms have in common. docs/search.md explains each."""
-
-    population: int = field(default=100, validator=within(2))
-    tournament: int = field(default=6, validator=within(1))
-    selection: Literal["tournament", "lexicase", "epsilon-lexicase"] = field(
-        default="tournament", validator=one_of("tournament", "lexicase", "epsilon-lexicase")
-    )
-    replacement: Literal["generational", "steady-state"] = field(
-        default="generational", validator=one_of("generational", "steady-state")
-    )
-    elitism: float = field(default=1.0, validator=within(0.0, 1.0))
-    distinct: bool = True
-    restart: int | None = field(default=15, validator=within(1))
-    generations: int | None = field(default=None, validator=within(1))
-
-    @property
-    def per_case(self) -> bool:
-        return self.selection != "tournament"
+from agdsl.evolve.breeder import Breeding
+from agdsl.evolve.survival import Survival
 
 
 class Population:
-    def __init__(self, settings: Evolution, context: Context, breeder: Breeder) -> None:
-        self.settings, self.rng, self.breeder = settings, context.rng, breeder
-        self.members: list[Individual] = []  # best first
+    """It starts from `founders` random individuals. Each later batch has `children` and `immigrants`.
+
+    A generation is `batches` of them. After `restart` generations without gain, it starts again.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        breeder: Breeding,
+        survival: Survival,
+        *,
+        founders: int,
+        children: int,
+        immigrants: int = 0,
+        batches: float = 1,
+        restart: int | None = None,
+    ) -> None:
+        self.context, self.breeder, self.survival = context, breeder, survival
+        self._founders, self._children, self._immigrants = founders, children, immigrants
+        self._batches, self._restart = batches, restart
         self.generation = 0
-        # In steady state: few enough that parents are up to date, and enough to score as a batch.
-        self._brood = max(2, settings.population // 25)
-        self._births = 0  # towards the next generation, in steady state
+        self._batches_done = 0.0  # towards the next generation
         self._founded_at = self._improved_at = 0
         self._best = math.inf
+        self._founding = True  # The members stay until there are new founders to take their places.
+
+    @property
+    def members(self) -> list[Individual]:
+        return self.survival.members
 
     def propose(self) -> list[Individual]:
-        settings, members = self.settings, self.members
-        if not members:
-            return self.breeder.founders(settings.population, first=self.generation == 0)
-        count = settings.population if settings.replacement == "generational" else self._brood
-        if settings.per_case:
-            parents = selection.lexicase(self.rng, members, 2 * count, settings.selection != "lexicase")
-        else:
-            places = selection.tournament_places(self.rng, len(members), settings.tournament, 2 * count)
-            parents = [members[place] for place in places]
-        return self.breeder.children(parents[:count], parents[count:])
+        if self._founding or not self.members:
+            known = [] if self.generation else [Individual(solution) for solution in self.context.known]
+            founders = known + self._newcomers(self._founders - len(known), needed=not known)
+            if founders or not self.members:
+                return founders
+        parents = self.survival.parents(2 * self._children)
+        children = self.breeder.children(parents[: self._children], parents[self._children :])
+        return self._newcomers(self._immigrants, needed=False) + children
+
+    def _newcomers(self, count: int, needed: bool) -> list[Individual]:
+        try:
+            return self.breeder.newcomers(count) if count > 0 else []
+        except SampleError:
+            if needed and not self.members:
+                raise
+            return []
 
     def accept(self, scored: list[Individual]) -> None:
-        settings = self.settings
-        if not self.members:
-            self.members, self._founded_at, self._best = self._ranked(scored), self.generation, math.inf
-        else:
-            self.breeder.review(scored)
-            children = [each for each in scored if each.fresh] if settings.distinct else scored
-            if settings.replacement == "generational":
-                self._replace(children)
-            else:
-                self._displace(children)
-                self._births += self._brood
-                if self._births < settings.population:
-                    return
-                self._births -= settings.population
-        self.generation += 1
-        self._restart_if_stuck()
-
-    def _has_objectives(self, individuals: list[Individual]) -> bool:
-        return not self.settings.per_case and any(each.losses for each in individuals[:1] + self.members[:1])
-
-    def _ranked(self, individuals: list[Individual]) -> list[Individual]:
-        settings = self.settings
-        if settings.per_case:  # A poor sum may hide the only answer to some case, so only repeats go back.
-            ranked = sorted(individuals, key=selection.rank)
-            firsts = set({each.losses: each for each in reversed(ranked)}.values())
-            return sorted(ranked, key=lambda each: each not in firsts) if settings.distinct else ranked
-        if any(each.losses for each in individuals):
-            return selection.by_objectives(individuals)
-        if settings.distinct and settings.replacement == "generational":
-            return selection.by_loss_and_size(individuals)
-        return sorted(individuals, key=selection.rank)
-
-    def _replace(self, children: list[Individual]) -> None:
-        """The elite compete with the children for places. With objectives all parents do, as in NSGA-II."""
-        size = self.settings.population
-        elite = size if self._has_objectives(children) else math.ceil(self.settings.elitism * size)
-        self.members = self._ranked(children + self.members[: max(elite, size - len(children))])[:size]
-
-    def _displace(self, children: list[Individual]) -> None:
-        """A child takes the place of an inverse tournament's loser, if it is fitter."""
-        members, size = self.members, self.settings.population
-        if self._has_objectives(children):
-            self.members = self._ranked(members + children)[:size]
-            return
-        for child in children:
-            if len(members) >= size:
-                [place] = selection.tournament_places(self.rng, len(members), self.settings.tournament, 1)
-                if child.loss >= members[-1 - place].loss:
-                    continue
-                del members[-1 - place]
-            insort(members, child, key=selection.rank)
+        if self._founding and scored:
+            self.survival.clear()
+            self._founded_at, self._best, self._founding = self.generation, math.inf, False
+            self._batches_done = self._batches - 1
+        self.survival.admit(scored)
+        self.breeder.learn(scored, self.members)
+        self._batches_done += 1
+        if self._batches_done >= self._batches:
+            self._batches_done -= self._batches
+            self.generation += 1
+            self._restart_if_stuck()
 
     def _restart_if_stuck(self) -> None:
-        """Start afresh after `restart` generations without a better best, or as long as that took to find."""
-        if not self.members or self._has_objectives([]):
+        """It waits at least as long as the best took to find. A Pareto front is never given up."""
+        if not self._restart or not self.members or self.survival.has_objectives:
             return
         if self.members[0].loss < self._best or self._best == math.inf:
             self._best, self._improved_at = self.members[0].loss, self.generation
-        patience = self.settings.restart and max(self.settings.restart, self._improved_at - self._founded_at)
-        if patience and self.generation - self._improved_at >= patience:
-            self.members = []
+        if self.generation - self._improved_at >= max(self._restart, self._improved_at - self._founded_at):
+            self._founding = True
+            self.breeder.restart()
+
+    def adopt(self, individuals: list[Individual]) -> None:
+        """Take in individuals that were scored elsewhere."""
+        self._founding &= bool(self.members) or not individuals
+        self.survival.admit(individuals)
+
+    def learnt(self) -> Any:
+        return self.breeder.learnt()
 
     def save(self, serializer: Serializer) -> Any:
         return {
-            "members": [serializer.pack(each) for each in self.members],
-            "tallies": [self.generation, self._births, self._founded_at, self._improved_at, self._best],
+            "survival": self.survival.save(serializer),
             "breeder": self.breeder.save(),
+            "progress": [self.generation, self._batches_done, self._founding],
+            "best": [self._best, self._founded_at, self._improved_at],
         }
 
     def restore(self, saved: Any, serializer: Serializer) -> None:
-        self.members = [serializer.unpack(each) for each in saved["members"]]
-        self.generation, self._births, self._founded_at, self._improved_at, self._best = saved["tallies"]
+        self.survival.restore(saved["survival"], serializer)
         self.breeder.restore(saved["breeder"])
-
-    def learnt(self) -> None:
-        return None
+        self.generation, self._batches_done, self._founding = saved["progress"]
+        self._best, self._founded_at, self._improved_at = saved["best"]

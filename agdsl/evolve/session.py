@@ -12,8 +12,8 @@ from attrs import asdict, evolve, frozen
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import UsageError, whole_number
 from agdsl.evolve.algorithm import Algorithm, Context, Fitness, Individual
+from agdsl.evolve.algorithms import GE
 from agdsl.evolve.cache import Cache, Key
-from agdsl.evolve.ge import GE
 from agdsl.evolve.packing import Packer
 from agdsl.evolve.records import History, Leaders
 from agdsl.evolve.result import Counts, Generation, Result, Stop

@@ -6,22 +6,38 @@ neighbours have been tried.
 """
 
 import math
-import re
 from collections import Counter
-from functools import lru_cache
-from itertools import accumulate
+from random import Random
 from statistics import median
 from typing import Any
 
 from attrs import field, frozen
 
+from agdsl.engine.choosers import Sampler
+from agdsl.engine.derivation import Derivation
+from agdsl.engine.trace import Step
+from agdsl.engine.values import Options, Reals
 from agdsl.evolve.algorithm import Context, Individual, Serializer
-from agdsl.evolve.population import within
-from agdsl.formula import size_of
-from agdsl.regression.tuning import layers
-from agdsl.regression.variation import Variation
+from agdsl.evolve.algorithms import within
+from agdsl.evolve.breeder import Breeder
+from agdsl.evolve.growing import Grower
+from agdsl.evolve.operators import Operators
+from agdsl.evolve.pareto import layers
+from agdsl.evolve.population import Population
+from agdsl.evolve.survival import Survival
+from agdsl.formula import describe
+from agdsl.regression.tuning import START
 
 FOUNDERS, CHILDREN, IMMIGRANTS = 200, 100, 2  # the last two in each generation
+MIX = {
+    "subtree_crossover": 4,
+    "duplicate": 1,
+    "subtree_mutation": 6,
+    "wrap_mutation": 6,
+    "reshape": 6,
+    "hoist": 3,
+    "retouch": 2,
+}
 SIMPLE, ACCURATE = 150, 8  # members of each group
 # The accurate group's share of parents. Once it fits this closely the data has next to no noise, and a
 # closer approximation is worth less than the chance of finding the law.
@@ -29,9 +45,7 @@ ACCURATE_SHARE, CLOSE_SHARE, CLOSE = 0.25, 0.04, math.log(2e-5)
 SIMPLE_COMPLEXITY = 24
 PER_SHAPE = 2
 PRICE = 0.005  # the share by which a node must lower the error, among the accurate
-
-_SHAPE = re.compile(r"/?[a-z]*\(|\)| [-+] ")
-_MEMORY = 200_000  # genomes remembered
+MEMORY = 100_000  # errors remembered
 
 
 @frozen(kw_only=True)
@@ -42,117 +56,146 @@ class ParetoGE:
     generations: int | None = field(default=None, validator=within(1))
     per_case = False
 
-    def start(self, context: Context) -> "_Run":
-        return _Run(self, context)
-
-
-class _Member:
-    def __init__(self, individual: Individual, children: int = 0) -> None:
-        text = individual.derivation.text or ""
-        self.individual, self.children = individual, children
-        self.error = math.log(max(individual.loss, 1e-300))
-        self.shape = "".join(_SHAPE.findall(text))  # its functions, brackets and sums
-        self.terms, extra = _describe(self.shape)
-        self.complexity = size_of(text) + extra - text.count("**") / 2
-
-
-@lru_cache(maxsize=8192)
-def _describe(shape: str) -> tuple[int, int]:
-    """The number of terms, and what their factors and the transcendentals add to the complexity."""
-    depths = accumulate((character == "(") - (character == ")") for character in shape)
-    joints = sum(not depth and character in "+-" for character, depth in zip(shape, depths, strict=True))
-    return joints + 1, 2 * joints + len(re.findall("exp|log|sin|cos|tan", shape))
-
-
-class _Run:
-    def __init__(self, settings: ParetoGE, context: Context) -> None:
-        self.settings, self.context, self.random = settings, context, context.rng.random
-        self.generation = 0
-        self.variation = Variation(
-            context.grammar.engine, context.rng, lambda: self._parent().individual.derivation
+    def start(self, context: Context) -> Population:
+        return Population(
+            context,
+            _FormulaBreeder(context, _SmallFormulas(context.grammar.engine), MIX),
+            Niches(context.rng, self.max_complexity),
+            founders=FOUNDERS,
+            children=CHILDREN,
+            immigrants=IMMIGRANTS,
         )
-        self.simple: list[_Member] = []  # both best first
-        self.accurate: list[_Member] = []
-        self.baseline = 0.0  # a typical error of a random formula
-        self.tried: set[int] = set()  # hashes of genomes
-        self.admitted: dict[int, float] = {}  # for each error, the least complexity that has had it
 
-    def propose(self) -> list[Individual]:
-        made = [] if self.generation else list(self.context.known)
-        made += [self.variation.founder() for _ in range(IMMIGRANTS if self.accurate else FOUNDERS)]
-        for _ in range(5 * CHILDREN):
-            if len(made) >= CHILDREN:
-                break
-            parent = self._parent()
-            parent.children += 1
-            genome = self.variation.child(parent.individual.derivation)
-            if genome is not None and (key := hash(tuple(genome))) not in self.tried:
-                self.tried.add(key)
-                made.append(self.context.grammar.map(genome))
-        return [Individual(each) for each in made]
 
-    def _parent(self) -> _Member:
-        share = CLOSE_SHARE if self.accurate[0].error < self.baseline + CLOSE else ACCURATE_SHARE
-        group = self.simple if self.simple and self.random() > share else self.accurate
-        return group[int(min(self.random(), self.random()) * len(group))]
+class _Formula:
+    """A member of a niche. `children` is how many it can be expected to have had."""
 
-    def accept(self, scored: list[Individual]) -> None:
-        self.generation += 1
-        if len(self.tried) > _MEMORY:
-            self.tried, self.admitted = set(), {}
-        newcomers = []
-        for member in (_Member(each) for each in scored if each.loss < math.inf):
-            key = round(member.error * 1e4)  # formulas with the same error are most likely the same function
-            if member.complexity < self.admitted.get(key, self.settings.max_complexity):
-                self.admitted[key] = member.complexity
-                newcomers.append(member)
-        if newcomers and not self.accurate:
-            self.baseline = median(member.error for member in newcomers)
-        ranked = sorted(self.accurate + newcomers, key=lambda m: m.error + PRICE * m.complexity)
+    def __init__(self, individual: Individual, children: float = 0) -> None:
+        size, self.shape, self.terms, transcendentals, powers = describe(individual.derivation.text or "")
+        self.individual, self.children = individual, children
+        self.error = _log_error(individual)
+        self.complexity = size + 2 * (self.terms - 1) + transcendentals - powers / 2
+
+
+def _log_error(individual: Individual) -> float:
+    return math.log(max(individual.loss, 1e-300))
+
+
+class Niches(Survival):
+    """Keeps the most accurate formulas, and the simple ones of one, two or more terms."""
+
+    def __init__(self, rng: Random, max_complexity: int) -> None:
+        super().__init__(rng, SIMPLE + ACCURATE)
+        self._max_complexity = max_complexity
+        self._simple: list[_Formula] = []  # both best first
+        self._accurate: list[_Formula] = []
+        self._baseline = 0.0  # a typical error of a random formula
+        self._admitted: dict[int, float] = {}  # for each error, the least complexity that has had it
+
+    def parents(self, count: int) -> list[Individual]:
+        random, share = self.rng.random, self._accurate_share()
+        groups = [self._accurate if random() < share else self._simple for _ in range(count)]
+        return [group[int(min(random(), random()) * len(group))].individual for group in groups]
+
+    def _accurate_share(self) -> float:
+        if not self._simple:
+            return 1
+        return CLOSE_SHARE if self._accurate[0].error < self._baseline + CLOSE else ACCURATE_SHARE
+
+    def admit(self, newcomers: list[Individual]) -> None:
+        for place, formula in enumerate(self._simple):
+            chance = 2 * (1 - (place + 0.5) / len(self._simple)) / len(self._simple)
+            formula.children += len(newcomers) * chance
+        admitted = self._novel(newcomers)
+        if admitted and not self._accurate:
+            self._baseline = median(formula.error for formula in admitted)
+        ranked = sorted(self._accurate + admitted, key=lambda f: f.error + PRICE * f.complexity)
         # Adding a term is the easy way to improve, so formulas of one term have places of their own.
-        single = [member for member in ranked if member.terms == 1][:2]
-        self.accurate = list(dict.fromkeys(ranked[:2] + single + ranked[2:ACCURATE]))
-        self.simple = self._ranked(self.simple + newcomers)[:SIMPLE]
+        single = [formula for formula in ranked if formula.terms == 1][:2]
+        self._keep(self._ranked_simple(self._simple + admitted), ranked[:2] + single + ranked[2:ACCURATE])
 
-    def _ranked(self, members: list[_Member]) -> list[_Member]:
-        """The simple ones, by their Pareto front among those of one, two or more terms."""
+    def _keep(self, simple: list[_Formula], accurate: list[_Formula]) -> None:
+        self._simple, self._accurate = simple, list(dict.fromkeys(accurate))
+        self.members = sorted((formula.individual for formula in self._formulas()), key=_log_error)
+
+    def _formulas(self) -> list[_Formula]:
+        return list(dict.fromkeys(self._simple + self._accurate))  # One may be in both.
+
+    def _novel(self, newcomers: list[Individual]) -> list[_Formula]:
+        """Formulas with the same error are most likely the same function, so only a simpler one is new."""
+        if len(self._admitted) > MEMORY:
+            self._admitted = {}
+        novel = []
+        for formula in [_Formula(newcomer) for newcomer in newcomers if newcomer.loss < math.inf]:
+            key = round(formula.error * 1e4)
+            if formula.complexity < self._admitted.get(key, self._max_complexity):
+                self._admitted[key] = formula.complexity
+                novel.append(formula)
+        return novel
+
+    def _ranked_simple(self, formulas: list[_Formula]) -> list[_Formula]:
+        """By their Pareto front within their niche."""
         shapes: Counter[str] = Counter()
-        niches: dict[int, list[_Member]] = {}
-        for member in sorted(members, key=lambda member: member.error + member.complexity / 10):
-            if member.complexity <= SIMPLE_COMPLEXITY and member.children < 10 * (5 + member.complexity):
-                shapes[member.shape] += 1
-                if shapes[member.shape] <= PER_SHAPE:
-                    niches.setdefault(min(member.terms, 3), []).append(member)
+        niches: dict[int, list[_Formula]] = {}
+        for formula in sorted(formulas, key=lambda f: f.error + f.complexity / 10):
+            if formula.complexity <= SIMPLE_COMPLEXITY and formula.children < 10 * (5 + formula.complexity):
+                shapes[formula.shape] += 1
+                if shapes[formula.shape] <= PER_SHAPE:
+                    niches.setdefault(min(formula.terms, 3), []).append(formula)
         ranks = {
-            member: layer + self.random()
+            formula: layer + self.rng.random()
             for niche in niches.values()
-            for member, layer in zip(niche, layers([(m.complexity, m.error) for m in niche]), strict=True)
+            for formula, layer in zip(niche, layers([(f.complexity, f.error) for f in niche]), strict=True)
         }
-        return sorted(ranks, key=ranks.__getitem__)
+        return sorted(ranks, key=ranks.__getitem__)[:SIMPLE]
 
     def save(self, serializer: Serializer) -> Any:
-        members = list(dict.fromkeys(self.simple + self.accurate))  # one may be in both
+        formulas = self._formulas()
         return {
-            "generation": self.generation,
-            "baseline": self.baseline,
-            "members": [[serializer.pack(member.individual), member.children] for member in members],
-            "groups": [list(map(members.index, group)) for group in (self.simple, self.accurate)],
-            "donors": list(self.variation.donors),
-            "tried": sorted(self.tried),
-            "admitted": list(self.admitted.items()),
+            "formulas": [[serializer.pack(formula.individual), formula.children] for formula in formulas],
+            "groups": [list(map(formulas.index, group)) for group in (self._simple, self._accurate)],
+            "baseline": self._baseline,
+            "admitted": list(self._admitted.items()),
         }
 
     def restore(self, saved: Any, serializer: Serializer) -> None:
-        self.generation, self.tried, self.admitted = (
-            saved["generation"],
-            set(saved["tried"]),
-            dict(saved["admitted"]),
-        )
-        self.baseline = saved["baseline"]
-        members = [_Member(serializer.unpack(packed), children) for packed, children in saved["members"]]
-        self.simple, self.accurate = ([members[index] for index in group] for group in saved["groups"])
-        for genome in saved["donors"]:
-            self.variation.take_apart(self.context.grammar.map(genome))
+        formulas = [_Formula(serializer.unpack(packed), children) for packed, children in saved["formulas"]]
+        self._keep(*([formulas[index] for index in group] for group in saved["groups"]))
+        self._baseline, self._admitted = saved["baseline"], dict(saved["admitted"])
 
-    def learnt(self) -> None:
-        return None
+
+def _modest(rng: Random, grid: Reals) -> int:
+    """The codon of a number well inside its range, from where a fit most often succeeds."""
+    if not grid.low < 0 < grid.high:
+        return rng.randrange(grid.size)
+    if rng.random() < 0.2 and 3 < grid.high <= 1000:
+        return grid.index(rng.choice((-1.0, 1.0)))
+    return grid.index(rng.choice((grid.low, grid.high)) * 10 ** rng.uniform(*START))
+
+
+class _ModestSampler(Sampler):
+    """Samples with modest constants."""
+
+    def below(self, step: Step, size: int) -> int:
+        return _modest(self.rng, step.options) if type(step.options) is Reals else super().below(step, size)
+
+
+class _SmallFormulas(Grower):
+    """Grows formulas of a few steps."""
+
+    def attempt(self, rng: Random, number: int, depth: int | None) -> Derivation:
+        return self.engine.derive_with(_ModestSampler(rng, self.engine.max_steps, None, 6, 25))[0]
+
+
+class _ModestOperators(Operators):
+    """The tuner moves constants a little, so mutation draws them again."""
+
+    def other_value(self, options: Options, index: int) -> int:
+        return _modest(self.rng, options) if type(options) is Reals else super().other_value(options, index)
+
+
+class _FormulaBreeder(Breeder):
+    """A grammar of formulas has many forms, so it takes more donors to hold them all."""
+
+    operators = _ModestOperators
+    donor_count = 300

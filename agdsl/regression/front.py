@@ -9,7 +9,6 @@ from agdsl.engine.derivation import Derivation
 from agdsl.grammar import Grammar
 from agdsl.regression.model import Model
 from agdsl.regression.problem import Regression
-from agdsl.regression.variation import below
 
 _CONSTANT = re.compile(r"(?<![\w.])\d+(?:\.\d|e[-+])")
 _PRUNINGS, _REFITS = 60, 6  # tried in each round, as they are and with their constants fitted again
@@ -81,12 +80,13 @@ def _prunings(derivation: Derivation, grammar: Grammar, problem: Regression) -> 
 
     One of another rule is tried as the first alternative, which by custom is the plainest.
     """
-    genome, spans, size = derivation.genome, derivation.outline.spans, problem.size(derivation)
-    cuts = {
-        (*genome[: outer[1]], *[0] * (rule != outer[0]), *genome[first:last], *genome[outer[2] :])
-        for outer in spans
-        for rule, first, last in below(spans, outer)
-    }
+    tree, size = derivation.flat, problem.size(derivation)
+    genome, rules = tree.genome, dict.fromkeys(point for point in tree.by_point if point.name)
+    cuts = set()
+    for kept in (subtree for subtree in tree.subtrees if subtree[0] in rules):
+        for cut in filter(None, (tree.enclosing(kept, rule) for rule in rules)):
+            first_alternative = () if cut[0] is kept[0] else (0,)
+            cuts.add((*genome[: cut[1]], *first_alternative, *genome[kept[1] : kept[2]], *genome[cut[2] :]))
     mapped = (grammar.engine.map_exactly(list(cut)) for cut in sorted(cuts, key=lambda cut: (-len(cut), cut)))
     return islice((each for each in mapped if each.valid and problem.size(each) < size), _PRUNINGS)
 

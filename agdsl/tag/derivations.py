@@ -11,8 +11,9 @@ from agdsl import ir, syntax
 from agdsl.analysis.trees import Address, nodes
 from agdsl.engine import values
 from agdsl.engine.machine import Engine
+from agdsl.engine.plans import Plan, below
 from agdsl.engine.points import Choice, ChoicePoint, Count, Value
-from agdsl.tag.elementary import ElementaryTree, Part, Path, Position, below, find
+from agdsl.tag.elementary import ElementaryTree, Path, Position, find
 from agdsl.tag.moves import Labels, written
 
 START = "initial"
@@ -49,7 +50,7 @@ def read_rules(rules: dict[str, list[str]]) -> tuple[ir.Rule, ...]:
     return syntax.read(text, "<trees>", "agr")[0].rules
 
 
-class Outline:
+class DerivationGrammar:
     """For declared trees with rules: a grammar of their adjunctions and slots, without the guards."""
 
     def __init__(self, table: dict[str, list[Rewrite]], engine: Engine) -> None:
@@ -64,7 +65,7 @@ class Outline:
 
     def _slots_of(self, tree: ElementaryTree) -> Iterator[tuple[Path, ChoicePoint]]:
         foot = None if tree.foot is None else tree.paths[tree.foot]
-        pending: list[tuple[Path, ChoicePoint, Part | None]] = [((), self._start, tree.part)]
+        pending: list[tuple[Path, ChoicePoint, Plan | None]] = [((), self._start, tree.plan)]
         while pending:
             path, point, part = pending.pop()
             if part is None:
@@ -112,9 +113,9 @@ class Outline:
         assert isinstance(point, Value)
         return [f"0..{ANY_VALUE if point.options is None else max(values.size_of(point.options) - 1, 0)}"]
 
-    def derived_tree(self, choices: Iterable[int]) -> Part | None:
+    def derived_tree(self, choices: Iterable[int]) -> Plan | None:
         """The tree that a derivation of this grammar stands for."""
-        unread, top = iter(choices), dict[int, Part]()
+        unread, top = iter(choices), dict[int, Plan]()
         pending: list[tuple[Position, ChoicePoint | str]] = [((top, 0), START)]
         while pending:
             position, what = pending.pop()
@@ -130,7 +131,7 @@ class Outline:
                     pending += [(find(position, path), point) for path, point in reversed(self._slots[tree])]
                 continue
             choice = 0 if isinstance(what, Choice) and len(what.options) == 1 else next(unread)
-            position[0][position[1]] = part = Part(what, choice)
+            position[0][position[1]] = part = Plan(what, choice)
             points = below(what, choice)
             if isinstance(what, Count) and what.item and not what.options:
                 points = dict.fromkeys(range(choice), what.item)

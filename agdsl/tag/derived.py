@@ -12,8 +12,9 @@ from attrs import evolve
 from agdsl import ir
 from agdsl.analysis.trees import Address
 from agdsl.engine import values
-from agdsl.engine.points import Choice, ChoiceGraph, ChoicePoint, Count, Value
-from agdsl.tag.elementary import ElementaryTree, Part, Path, below
+from agdsl.engine.plans import Plan, below
+from agdsl.engine.points import Choice, ChoiceGraph, ChoicePoint, Count, Value, modulus
+from agdsl.tag.elementary import ElementaryTree, Path
 
 MOST_TREES = 512  # auxiliary ones, shared evenly among the recursive symbols
 MOST_VARIANTS = 16  # of one cycle, or of the initial trees
@@ -110,11 +111,7 @@ def _spelt(choices: Choices, foot: Path | None, room: int) -> tuple[list[Choices
         options = _open(point)
         if not options or len(choices) >= MOST_PARTS:
             return [], False
-        if (
-            point.cycle
-            or len(options) > room
-            or (isinstance(point, Count) and len(options) < len(point.options or ()))
-        ):
+        if point.cycle or len(options) > room or (isinstance(point, Count) and len(options) < modulus(point)):
             least = min(options, key=lambda choice: sum(each.size for each in below(point, choice).values()))
             options, complete = [least], False
     else:
@@ -138,7 +135,7 @@ def _worth_spelling(point: ChoicePoint, room: int) -> bool:
 
 
 def _tree(name: str, root: ChoicePoint, choices: Choices, foot: Path | None = None) -> ElementaryTree:
-    parts = {path: Part(point, choice) for path, (point, choice) in choices.items()}
+    parts = {path: Plan(point, choice) for path, (point, choice) in choices.items()}
     for path, part in parts.items():
         if path:
             parts[path[:-1]].children[path[-1]] = part
@@ -160,14 +157,14 @@ def _tree(name: str, root: ChoicePoint, choices: Choices, foot: Path | None = No
     return ElementaryTree(written, parts.get(()), paths)
 
 
-def _sequence(part: Part, path: Path) -> Iterator[tuple[ir.Element, Path]]:
+def _sequence(part: Plan, path: Path) -> Iterator[tuple[ir.Element, Path]]:
     """The symbols and leaves of the alternative that a part chose."""
     assert isinstance(part.point, Choice)
     for place, element in enumerate(part.point.options[part.choice].alternative.elements):
         yield from _flat(element, part.children.get(place), (*path, place))
 
 
-def _flat(element: ir.Element, part: Part | None, path: Path) -> Iterator[tuple[ir.Element, Path]]:
+def _flat(element: ir.Element, part: Plan | None, path: Path) -> Iterator[tuple[ir.Element, Path]]:
     if part is None or isinstance(element, ir.Symbol):
         yield evolve(element, label=None), path
     elif isinstance(part.point, Value):
@@ -182,7 +179,7 @@ def _flat(element: ir.Element, part: Part | None, path: Path) -> Iterator[tuple[
         yield from _sequence(part, path)
 
 
-def _items(part: Part, path: Path) -> Iterator[tuple[Part | None, Path]]:
+def _items(part: Plan, path: Path) -> Iterator[tuple[Plan | None, Path]]:
     if isinstance(part.point, Count):
         assert part.point.options
         yield from ((part.children.get(at), (*path, at)) for at in range(part.point.options[part.choice]))

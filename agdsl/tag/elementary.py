@@ -1,40 +1,16 @@
 """Elementary trees, and adjunction as an operation on the choices that they make."""
 
-from attrs import define, evolve, field, frozen
+from attrs import field, frozen
 
 from agdsl import ir
 from agdsl.analysis.trees import Address, nodes
-from agdsl.engine.points import Choice, ChoicePoint, Count
+from agdsl.engine.plans import Plan
 from agdsl.syntax import writer
 
 Path = tuple[int, ...]  # the places that lead from one point down to another; groups and repetitions count
 
 
-@define(eq=False)
-class Part:
-    """A choice that a tree makes at a point, with those below it by place. A place without one is a slot."""
-
-    point: ChoicePoint
-    choice: int
-    children: dict[int, "Part"] = field(factory=dict)
-    fixed: bool = False  # If a guard objects, the derivation is not valid. Otherwise it becomes a slot.
-    text: str | None = None  # names the value or the count, where `choice` cannot be known beforehand
-    alike: tuple[int, ...] = ()  # alternatives that are written the same, for when `choice` is not eligible
-
-    def copy(self) -> "Part":
-        return evolve(self, children={place: child.copy() for place, child in self.children.items()})
-
-
-Position = tuple[dict[int, Part], int]  # where a node hangs in a derived tree
-
-
-def below(point: ChoicePoint, choice: int) -> dict[int, ChoicePoint]:
-    """The points that a choice leads to, by place."""
-    if isinstance(point, Choice):
-        return point.options[choice].parts
-    if isinstance(point, Count) and point.item and point.options:
-        return dict.fromkeys(range(point.options[choice]), point.item)
-    return {}
+Position = tuple[dict[int, Plan], int]  # where a node hangs in a derived tree
 
 
 def find(position: Position, path: Path) -> Position:
@@ -49,7 +25,7 @@ class ElementaryTree:
     """`addresses` gives the symbol of each node where adjunction is allowed. `str` gives the declaration."""
 
     definition: ir.Tree
-    part: Part | None = None  # None where the root is a slot, or the file has no rules
+    plan: Plan | None = None  # None where the root is a slot, or the file has no rules
     paths: dict[Address, Path] = field(factory=dict)
     addresses: dict[Address, str] = field(init=False)
     foot: Address | None = field(init=False)
@@ -73,8 +49,8 @@ class ElementaryTree:
     def attach(self, position: Position) -> None:
         """Put a copy of this tree at a position, and what was there at its foot."""
         siblings, place = position
-        if self.part is not None:
-            old, siblings[place] = siblings.get(place), self.part.copy()
+        if self.plan is not None:
+            old, siblings[place] = siblings.get(place), self.plan.copy()
             if old and self.foot is not None:
                 children, at = find(position, self.paths[self.foot])
                 children[at] = old

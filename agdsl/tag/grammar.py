@@ -11,13 +11,13 @@ from agdsl.analysis.trees import Address, nodes
 from agdsl.engine.choosers import Sampler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
+from agdsl.engine.plans import Follower, Plan
 from agdsl.engine.trace import Chooser
 from agdsl.errors import UsageError, whole_number
 from agdsl.tag.declared import declared
-from agdsl.tag.derivations import START, Outline, Rewrite, adjoining, rewrites
+from agdsl.tag.derivations import START, DerivationGrammar, Rewrite, adjoining, rewrites
 from agdsl.tag.derived import derived
-from agdsl.tag.elementary import ElementaryTree, Part, Position, find
-from agdsl.tag.finishing import Finisher
+from agdsl.tag.elementary import ElementaryTree, Position, find
 from agdsl.tag.moves import Moves
 
 Link = tuple[str, Address]  # a tree, and where it adjoins in the one before
@@ -94,16 +94,16 @@ class Tag:
     def follow(self, links: Sequence[Link], slots: Chooser) -> Derivation:
         """As `derive`, for a chain that is known to keep to the adjunct table."""
         if not self._definition.rules:
-            return self._engine.derive_with(Finisher(self._pure_derivation(links), slots))[0]
-        top: dict[int, Part] = {}
+            return self._engine.derive_with(Follower(self._pure_derivation(links), slots))[0]
+        top: dict[int, Plan] = {}
         position: Position = top, 0
         before = None
         for name, address in links:
             position = find(position, before.paths[address]) if before else position
             (before := self.trees[name]).attach(position)
-        return self._engine.derive_with(Finisher(top.get(0), slots))[0]
+        return self._engine.derive_with(Follower(top.get(0), slots))[0]
 
-    def _pure_derivation(self, links: Sequence[Link]) -> Part:
+    def _pure_derivation(self, links: Sequence[Link]) -> Plan:
         """The choices of a chain in the grammar of derivations, which is the engine's own."""
         points, inner, inner_at = self._engine.graph.rules, None, None
         for name, address in reversed(links):
@@ -113,37 +113,42 @@ class Tag:
             parts = list(points[rule].options[choice].parts.items())
             pairs = zip(reversed(self._rewrites[rule][choice].addresses), reversed(parts), strict=False)
             below = {
-                place: inner if inner and at == inner_at else Part(point, 0) for at, (place, point) in pairs
+                place: inner if inner and at == inner_at else Plan(point, 0) for at, (place, point) in pairs
             }
-            inner, inner_at = Part(points[rule], choice, below), address
+            inner, inner_at = Plan(points[rule], choice, below), address
         assert inner
-        return Part(self._engine.graph.start, 0, {0: inner})
+        return Plan(self._engine.graph.start, 0, {0: inner})
 
     @cached_property
     def _rewrites(self) -> dict[str, list[Rewrite]]:
         return rewrites(self.trees.values(), self.initial[self.starts[0]].symbol)
 
     @cached_property
-    def outline(self) -> Outline | None:
+    def derivations(self) -> DerivationGrammar | None:
         """What a search walks in place of the rules, where declared trees allow less than those do."""
         return (
-            Outline(self._rewrites, self._engine)
+            DerivationGrammar(self._rewrites, self._engine)
             if self._definition.trees and self._definition.rules
             else None
         )
 
+    @property
+    def search_engine(self) -> Engine:
+        """The engine whose genomes a search over the trees breeds."""
+        return self.derivations.engine if self.derivations else self._engine
+
     @cached_property
     def moves(self) -> Moves:
+        graph, derivations = self.search_engine.graph, self.derivations
         if not self._definition.trees:
-            return Moves(self._engine, self.auxiliary.values())
-        labels: dict[tuple[str | None, int], tuple[str, list[Address]]] = {}
-        engine = self.outline.engine if self.outline else self._engine
+            return Moves(graph, self.auxiliary.values(), {})
+        labels = dict(derivations.labels()) if derivations else {}
         for rule, ways in self._rewrites.items():
             for choice, (tree, addresses) in enumerate(ways):
-                others = len(engine.graph.rules[rule].options[choice].parts) - len(addresses)
-                slots = self.outline.places(tree) if self.outline and tree else [()] * others
+                others = len(graph.rules[rule].options[choice].parts) - len(addresses)
+                slots = derivations.places(tree) if derivations and tree else [()] * others
                 labels[rule, choice] = tree.name if tree else "stop", slots + addresses
-        return Moves(engine, labels={**labels, **self.outline.labels()} if self.outline else labels)
+        return Moves(graph, (), labels)
 
     def __str__(self) -> str:
         return "\n".join(map(repr, self.trees.values()))

@@ -1,26 +1,25 @@
-"""The steps by which a search builds a derivation: adjoining a tree, or choosing an alternative in a slot.
+"""The steps by which an ant builds a derivation: adjoining a tree, or choosing an alternative in a slot.
 
 A derivation is read from the root down, so trees that are adjoined at one node come outermost first, each
-at the foot of the one before. Every move covers one slice of the genome, which makes it cheap to splice.
+at the foot of the one before.
 """
 
-import ast
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 from attrs import define, field
 
-from agdsl import ir
 from agdsl.analysis.trees import Address
-from agdsl.engine import values
-from agdsl.engine.machine import Engine
-from agdsl.engine.points import Choice, ChoicePoint, Count, Option, Value
-from agdsl.engine.trace import Step
+from agdsl.engine.flat import FlatTree
+from agdsl.engine.plans import Plan, below
+from agdsl.engine.points import Choice, ChoiceGraph, ChoicePoint, Option, Value, modulus
 from agdsl.syntax import writer
-from agdsl.tag.elementary import ElementaryTree, Part, Path, below
+from agdsl.tag.elementary import ElementaryTree, Path
 
-MOST_VALUES, MOST_COUNTS = 256, 64  # a range or a repetition with more has no moves, and is drawn evenly
+MOST_VALUES, MOST_COUNTS = 256, 64  # A range or a repetition with more has no moves, and is drawn evenly.
+
+Labels = Mapping[tuple[str | None, int], tuple[str, list[Address]]]  # by rule and choice: a name, its holes
 
 
 @define(eq=False)
@@ -35,234 +34,159 @@ class Hole:
     moves: list["Move"]
 
 
-class Pattern(NamedTuple):
-    choice: int
-    children: dict[int, "Pattern | Hole"]
-
-
 @define(eq=False)
 class Move:
+    """One way to fill a hole."""
+
     name: str
-    pattern: Pattern = field(init=False)
-    number: int = 0  # among the moves of its point
+    plan: Plan
+    number: int  # among the moves of its point
     pieces: list[int | Hole] = field(factory=list)  # its codons and holes, last first
     foot: Hole | None = None
-    foot_path: Path = ()
     share: float = 1.0  # of its point's derivations, under random codons
     weight: float = 1.0  # by the weights as written, so that it does not matter how rules are nested
     size: float = 0.0  # the least, in steps
     grows: bool = False
 
 
-@define
-class Visit:
-    """A move in a derivation, with its slice of the genome. There is no move where the point has none."""
-
-    hole: Hole
-    move: Move | None
-    start: int
-    end: int
-    children: list["Visit"]
-    foot: "Visit | None" = None
-
-
-Labels = Mapping[
-    tuple[str | None, int], tuple[str, list[Address]]
-]  # by rule and choice: a name, and its holes'
-
-
 class Moves:
-    """`plain` says that codons alone decide a derivation's shape, so one can be built without the engine."""
+    """The moves at each choice point, and the holes that they leave."""
 
-    def __init__(
-        self, engine: Engine, trees: Iterable[ElementaryTree] = (), labels: Labels | None = None
-    ) -> None:
-        self.engine, self._labels = engine, labels or {}
+    def __init__(self, graph: ChoiceGraph, trees: Iterable[ElementaryTree], labels: Labels) -> None:
         self.holes: list[Hole] = []
-        points = engine.graph.points
-        self.at: dict[ChoicePoint, list[Move]] = {point: [] for point in points}
-        self._bounds = {point: _bounds(point) for point in points}
-        self._candidates: dict[tuple[ChoicePoint, int], list[Move]] = {}
+        self.at: dict[ChoicePoint, list[Move]] = {point: [] for point in graph.points}
+        self.slots: dict[tuple[Plan | None, int], Hole] = {}  # by the plan above, and the place there
+        self._codons = {point: _first_codons(point) for point in graph.points}
+        self._starting: dict[tuple[ChoicePoint, int], list[Move]] = {}  # by their first choice
         self._repeated: dict[tuple[ChoicePoint, int], Hole] = {}
-        self.root = self._hole(engine.graph.start, "start", (), True)
-        self.anywhere = {point: self._hole(point, describe(point), (), False) for point in points}
+        self.root = self._hole(graph.start, "start", (), True)
+        self.anywhere = {point: self._hole(point, _described(point), (), False) for point in graph.points}
+        direct: dict[tuple[ChoicePoint, int], dict[Path, float]] = {}  # the trees' shares, by their foot
         for tree in trees:
-            assert tree.part and tree.foot is not None
-            addresses = {path: address for address, path in tree.paths.items()}
-            self._add(tree.name, tree.part, tree.paths[tree.foot], addresses)
-        self._with_trees = {point.cycle for point, each in self.at.items() if each}
-        for point in points:
-            self._add_choices(point)
-        for point in points:
-            for move in self.at[point]:
-                move.pieces = [each for each in move.pieces if not _is_silent(each)]
-        self.plain = (
-            not engine.graph.start.vetoes
-            and not _chooses(engine.grammar)
-            and all(map(self._is_plain, points))
-        )
+            assert tree.plan and tree.foot is not None
+            foot, addresses = tree.paths[tree.foot], {path: address for address, path in tree.paths.items()}
+            move = self._add(tree.name, tree.plan, foot, addresses)
+            shares = direct.setdefault((tree.plan.point, tree.plan.choice), {})
+            shares[foot] = shares.get(foot, 0) + (move.share if len(foot) == 1 else 0)
+        with_trees = {point.cycle for point, _ in direct}
+        for point in graph.points:
+            if isinstance(point, Choice):
+                for choice in range(len(point.options)):
+                    shares = direct.get((point, choice), {})
+                    self._add_alternative(point, choice, labels, shares, point.cycle in with_trees)
+            elif modulus(point) <= (MOST_VALUES if isinstance(point, Value) else MOST_COUNTS):
+                options: Any = point.options  # type: ignore[attr-defined]
+                for choice in range(modulus(point)):
+                    move = self._add(str(options[choice]), Plan(point, choice), None, {})
+                    move.grows = bool(point.cycle and choice)
+        # Whether moves alone can build any derivation: a long repetition has none, and holds other points.
+        self.is_complete = all(self.at[point] or isinstance(point, Value) for point in graph.points)
 
-    def _is_plain(self, point: ChoicePoint) -> bool:
-        return (
-            point.weights is not None
-            if isinstance(point, Choice)
-            else isinstance(point, Value) or bool(self.at[point])
-        )
+    def _add_alternative(
+        self, point: Choice, choice: int, labels: Labels, shares: dict[Path, float], has_trees: bool
+    ) -> None:
+        """An alternative is a move too, unless trees with one foot give all that it does."""
+        option = point.options[choice]
+        if option.weight == 0 or max(shares.values(), default=0) > self._share(point, choice) * (1 - 1e-9):
+            return
+        name, addresses = labels.get((point.name, choice), (written(option), []))
+        foot = next(((place,) for place, part in option.parts.items() if part is point), None)
+        move = self._add(name, Plan(point, choice), foot, {(n,): at for n, at in enumerate(addresses)})
+        move.grows = option.recursive and (option.size > point.size or foot is not None)
+        if move.grows and not foot and not has_trees:
+            holes = (piece for piece in move.pieces if isinstance(piece, Hole))
+            next(hole for hole in holes if hole.point.cycle == point.cycle).trunk = True
+        if shares:
+            move.weight *= 0.1  # Trees say most of what it can, with more context.
 
     def _share(self, point: ChoicePoint, choice: int) -> float:
-        bounds = self._bounds[point]
-        return (bounds[choice + 1] - bounds[choice]) / bounds[-1]
+        codons = self._codons[point]
+        return (codons[choice + 1] - codons[choice]) / codons[-1]
 
     def _hole(self, point: ChoicePoint, owner: str, address: Address, trunk: bool) -> Hole:
         self.holes.append(Hole(len(self.holes), point, owner, address, trunk, self.at[point]))
         return self.holes[-1]
 
-    def _add_choices(self, point: ChoicePoint) -> None:
-        if isinstance(point, Choice):
-            for choice, option in enumerate(point.options):
-                trees = self._candidates.get((point, choice), [])
-                if option.weight == 0 or _spell_out(trees, self._share(point, choice)):
-                    continue
-                name, addresses = self._labels.get((point.name, choice), (written(option), []))
-                foot = next(((place,) for place, part in option.parts.items() if part is point), None)
-                move = self._add(
-                    name, Part(point, choice), foot, {(n,): each for n, each in enumerate(addresses)}
-                )
-                move.grows = option.recursive and (option.size > point.size or foot is not None)
-                if move.grows and not foot and point.cycle not in self._with_trees:
-                    inner = (each for each in move.pieces if isinstance(each, Hole))
-                    next(hole for hole in inner if hole.point.cycle == point.cycle).trunk = True
-                move.weight *= 0.1 if trees else 1  # Trees say most of what it can, with more context.
-        else:
-            assert isinstance(point, Value | Count)
-            options: Any = point.options
-            size = self._bounds[point][-1]
-            for choice in range(
-                size if size <= (MOST_VALUES if isinstance(point, Value) else MOST_COUNTS) else 0
-            ):
-                move = self._add(str(options[choice]), Part(point, choice), None, {})
-                move.grows = bool(point.cycle and choice)
-
-    def _add(self, name: str, root: Part, foot: Path | None, addresses: Mapping[Path, Address]) -> Move:
+    def _add(self, name: str, root: Plan, foot: Path | None, addresses: Mapping[Path, Address]) -> Move:
         point = root.point
-        move = Move(name, len(self.at[point]), foot_path=foot or (), grows=foot is not None)
-        owner = name if addresses else f"{describe(point)} ::= {name}"
+        move = Move(name, root, len(self.at[point]), grows=foot is not None)
+        owner = name if addresses else f"{_described(point)} ::= {name}"
 
-        def pattern(part: Part, path: Path) -> Pattern:
+        def take_in(plan: Plan, path: Path) -> None:
+            codon, following = self._codons[plan.point][plan.choice : plan.choice + 2]
             move.size += 1
-            move.share *= self._share(part.point, part.choice)
-            codon, following = self._bounds[part.point][part.choice : part.choice + 2]
+            move.share *= self._share(plan.point, plan.choice)
             move.weight *= following - codon
-            move.pieces += [codon] * part.point.reads
-            children: dict[int, Pattern | Hole] = {}
-            for place, child in below(part.point, part.choice).items():
+            if plan.point.reads:
+                move.pieces.append(codon)
+            for place, child in below(plan.point, plan.choice).items():
                 at = (*path, place)
-                if place in part.children:
-                    children[place] = pattern(part.children[place], at)
+                if place in plan.children:
+                    take_in(plan.children[place], at)
                     continue
                 trunk = at == foot or child.cycle != point.cycle
-                if isinstance(point, Count):  # Each repetition learns for itself, however many there are.
-                    if (point, place) not in self._repeated:
-                        self._repeated[point, place] = self._hole(child, describe(point), at, trunk)
-                    hole = self._repeated[point, place]
-                else:
+                if isinstance(point, Choice):
                     hole = self._hole(child, owner, addresses.get(at, at), trunk)
-                children[place] = hole
+                else:  # Each repetition learns for itself, however many there are.
+                    hole = self._repeated.get((point, place)) or self._hole(
+                        child, _described(point), at, trunk
+                    )
+                    self._repeated[point, place] = hole
+                self.slots[plan, place] = hole
                 move.pieces.append(hole)
                 move.size += child.size
-                move.foot = hole if at == foot else move.foot
-            return Pattern(part.choice, children)
+                if at == foot:
+                    move.foot = hole
 
-        move.pattern = pattern(root, ())
+        take_in(root, ())
         move.pieces.reverse()
         self.at[point].append(move)
-        self._candidates.setdefault((point, root.choice), []).append(move)
+        self._starting.setdefault((point, root.choice), []).append(move)
         return move
 
-    def read(self, steps: list[Step]) -> tuple[list[int], list[Visit]]:
-        """The plainest genome for these steps, and the moves that make them."""
-        genome: list[int] = []
-        starts, children = [], [dict[int, int]() for _ in steps]
-        for step in steps:
-            starts.append(len(genome))
-            if step.point.reads:
-                genome.append(sum(step.options[: step.choice]) if type(step.point) is Choice else step.choice)
-        ends = [*starts[1:], len(genome)]
-        for step in steps[:0:-1]:
-            parent = step.parent.index
-            children[parent][step.place] = step.index
-            ends[parent] = max(ends[parent], ends[step.index])
+    def made(self, tree: FlatTree) -> Iterator[tuple[Hole, Move]]:
+        """The moves that build a derivation, each with the hole that it fills."""
+        choices = (*tree.choices, -1)
+        ends = {(point, start): end for point, start, end, _, _ in tree.subtrees}
 
-        def fits(pattern: Pattern, at: int) -> bool:
-            for place, child in pattern.children.items():
-                if type(child) is Pattern:
-                    index = children[at][place]
-                    if steps[index].choice != child.choice or not fits(child, index):
-                        return False
-            return True
+        def match(plan: Plan, at: int, starts: dict[Hole, int]) -> int | None:
+            """Where the plan ends if it stands at this codon. It notes where its holes start."""
+            if plan.point.reads and choices[at] != plan.choice:
+                return None
+            at += plan.point.reads
+            for place, point in below(plan.point, plan.choice).items():
+                if place not in plan.children:
+                    starts[self.slots[plan, place]] = at
+                    at = ends.get((point, at), at)
+                elif (end := match(plan.children[place], at, starts)) is None:
+                    return None
+                else:
+                    at = end
+            return at
 
-        def carried(move: Move, at: int) -> int:
-            for place in move.foot_path:
-                at = children[at][place]
-            return ends[at] - starts[at] if move.foot else -1
-
-        visits: list[Visit] = []
-        followed: list[tuple[Pattern | None, Visit]] = []  # for each step
-        for at, step in enumerate(steps):
-            above, visit = followed[step.parent.index] if at else (Pattern(0, {0: self.root}), None)
-            expected = above.children.get(step.place) if above else None
-            if type(expected) is Pattern:
-                assert visit
-                followed.append((expected, visit))
-                continue
-            hole = expected or self.anywhere.get(step.point)
-            if step.place < 0 or hole is None:  # a block's `choose`
-                hole = Hole(-1, step.point, "", (), False, [])
-            assert type(hole) is Hole
-            moves = self._candidates.get((step.point, step.choice), ())
-            if len(moves) > 1:  # Of `a + b`'s two trees, the one whose foot holds more.
-                moves = sorted(
-                    (each for each in moves if fits(each.pattern, at)), key=lambda x: -carried(x, at)
-                )
-            made = Visit(hole, moves[0] if moves else None, starts[at], ends[at], [])
-            if visit:
-                visit.children.append(made)
-                if visit.move and visit.move.foot is hole:
-                    visit.foot = made
-            followed.append((made.move.pattern if made.move else None, made))
-            visits.append(made)
-        return genome, visits
+        pending = [(self.root, 0)]
+        while pending:
+            hole, at = pending.pop()
+            fitting = []
+            for move in self._starting.get((hole.point, choices[at] if hole.point.reads else 0), ()):
+                starts: dict[Hole, int] = {}
+                if match(move.plan, at, starts) is not None:
+                    foot = starts[move.foot] if move.foot else -1
+                    fitting.append((ends.get((hole.point, foot), foot) - foot, -move.number, move, starts))
+            if fitting:
+                _, _, move, starts = max(fitting)  # Of `a + b`'s two trees, the one whose foot holds more.
+                yield hole, move
+                pending += [(inner, start) for inner, start in starts.items() if (inner.point, start) in ends]
 
 
-def _is_silent(piece: int | Hole) -> bool:
-    """Whether it is a hole that has one way to be filled, with no codon."""
-    return isinstance(piece, Hole) and len(piece.moves) == 1 and not piece.moves[0].pieces
-
-
-def _spell_out(trees: list[Move], share: float) -> bool:
-    """Whether trees give all that an alternative does: those with one foot add up to its share."""
-    direct = [move for move in trees if len(move.foot_path) == 1]
-    return sum(move.share for move in direct if move.foot_path == direct[0].foot_path) > share * (1 - 1e-9)
-
-
-def _bounds(point: ChoicePoint) -> Sequence[int]:
+def _first_codons(point: ChoicePoint) -> Sequence[int]:
     """The first codon of each choice, and then their total, as if every guard allowed it."""
     if isinstance(point, Choice):
-        return list(
-            accumulate((1 if each.weight is None else each.weight for each in point.options), initial=0)
-        )
-    assert isinstance(point, Value | Count)
-    return range(1 if point.options is None else values.size_of(point.options) + 1)
+        return list(accumulate((1 if way.weight is None else way.weight for way in point.options), initial=0))
+    return range(modulus(point) + 1)
 
 
-def _chooses(grammar: ir.Grammar) -> bool:
-    code = (
-        each for rule in grammar.rules for alternative in rule.alternatives for each in ir.code(alternative)
-    )
-    return any(isinstance(node, ast.Name) and node.id == "choose" for each in code for node in ast.walk(each))
-
-
-def describe(point: ChoicePoint) -> str:
+def _described(point: ChoicePoint) -> str:
     return f"<{point.name}>" if point.name else f"line {point.span.line}, column {point.span.column}"
 
 

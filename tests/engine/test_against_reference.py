@@ -7,7 +7,7 @@ import pytest
 from reference import Reference
 
 import agdsl
-from agdsl.engine.choosers import Codons, Follower, plans
+from agdsl.engine.choosers import Codons
 from agdsl.engine.runtime import END
 
 
@@ -36,5 +36,4 @@ def test_generated_grammar(seed):
             assert mapped.choices == traced.choices
             assert mapped.tree.text == root.text
             assert shape(mapped.tree, lambda node: node.attrs) == shape(root, lambda node: node.attrs())
-            followed, _ = g.engine.derive_with(Follower(plans(trace.steps)[0], Codons([]), repair=False))
-            assert followed.text == g.map(followed.genome).text == root.text
+            assert mapped.flat.text == g.map(mapped.normal_genome).text == root.text

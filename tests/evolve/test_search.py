@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 import agdsl
 from agdsl.evolve import cache, pareto, selection
 from agdsl.evolve.algorithm import Individual
-from agdsl.evolve.founders import METHODS, founders
 
 DIGITS = agdsl.loads("<s> ::= (0..9)~6")
 SUMS = agdsl.loads("""
@@ -182,7 +181,7 @@ def test_fronts_are_peeled_in_order(points):
 
 
 def test_a_tournament_is_the_best_of_uniform_draws():
-    counts = Counter(selection.tournament_places(Random(0), 4, 2, 16_000))
+    counts = Counter(selection.tournament(Random(0), range(4), 16_000, 2))
     assert [counts[place] / 1000 for place in range(4)] == pytest.approx([7, 5, 3, 1], abs=0.25)
 
 
@@ -190,14 +189,6 @@ def test_lexicase_favours_specialists_and_epsilon_admits_near_misses():
     population = [individual(0, 9), individual(9, 0), individual(1, 1)]
     assert {each.losses for each in selection.lexicase(Random(0), population, 50, False)} == {(0, 9), (9, 0)}
     assert {each.losses for each in selection.lexicase(Random(0), population, 50, True)} == {(1, 1)}
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_founders_are_valid_distinct_and_within_the_depth(method):
-    made = founders(SUMS.engine, Random(0), 150, method, 6)
-    assert len({d.text for d, _ in made}) == 150
-    assert all(SUMS.map(d.genome, max_depth=6).text == d.text for d, _ in made)
-    assert len({max(step.depth for step in steps) for _, steps in made}) >= 4
 
 
 def test_history_files(tmp_path):

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import agdsl
-from agdsl.evolve.linear_ants import deposit
+from agdsl.evolve.paper import deposit
 
 NESTING = """
 <s> ::= "x" | "(" <s> ")"

@@ -1,0 +1,237 @@
+"""GE, GGGP, TAG3P and AntTAG: the settings of each, and how it puts a population together from them."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal, Self
+
+from attrs import Attribute, evolve, field, frozen
+
+from agdsl.errors import UsageError
+from agdsl.evolve.adjoining import TreeBreeder
+from agdsl.evolve.algorithm import Context, Strategy
+from agdsl.evolve.ants import Colony
+from agdsl.evolve.breeder import Breeder, Breeding, Classic
+from agdsl.evolve.growing import GROWERS, Method, Ptc2
+from agdsl.evolve.paper import ChainBreeder, LinearAnts
+from agdsl.evolve.population import Population
+from agdsl.evolve.survival import SteadyState, Survival
+
+Validator = Callable[[Any, "Attribute[Any]", Any], None]
+
+CROSSOVERS = {
+    "subtree_crossover": 1.0,
+    "wrap_crossover": 1,
+    "two_point_crossover": 1,
+    "one_point_crossover": 1,
+}
+MUTATIONS = {
+    "subtree_mutation": 1.0,
+    "wrap_mutation": 1,
+    "reshape": 1,
+    "hoist": 1,
+    "retouch": 1,
+    "codon_mutation": 1,
+}
+ELITE = 10
+
+
+def within(low: float, high: float = math.inf) -> Validator:
+    """An attrs validator for a setting. It must be whole if `low` is an int, and None always passes."""
+    kind, method = ("whole number", "__index__") if isinstance(low, int) else ("number", "__float__")
+    span = f"{low} or more" if high == math.inf else f"from {low} to {high}"
+
+    def validate(_: Any, setting: "Attribute[Any]", value: Any) -> None:
+        if value is not None and not (hasattr(value, method) and low <= value <= high):
+            raise UsageError(f"{setting.name} must be a {kind}, {span}, not {value!r}")
+
+    return validate
+
+
+def one_of(*names: str) -> Validator:
+    def validate(_: Any, setting: "Attribute[Any]", value: Any) -> None:
+        if value not in names:
+            raise UsageError(f"{setting.name} must be one of {', '.join(map(repr, names))}, not {value!r}")
+
+    return validate
+
+
+def _mix(crossover: float, crossovers: dict[str, float], mutations: dict[str, float]) -> dict[str, float]:
+    """The operators' weights, scaled so that this share of children comes from a crossover."""
+    return {
+        name: share * weight / sum(operators.values())
+        for share, operators in ((crossover, crossovers), (1 - crossover, mutations))
+        for name, weight in operators.items()
+    }
+
+
+@frozen(kw_only=True)
+class Evolution:
+    """The settings that the evolutionary algorithms have in common. docs/search.md explains each."""
+
+    population: int = field(default=100, validator=within(2))
+    tournament: int = field(default=6, validator=within(1))
+    selection: Literal["tournament", "lexicase", "epsilon-lexicase"] = field(
+        default="tournament", validator=one_of("tournament", "lexicase", "epsilon-lexicase")
+    )
+    replacement: Literal["generational", "steady-state"] = field(
+        default="generational", validator=one_of("generational", "steady-state")
+    )
+    elitism: float = field(default=1.0, validator=within(0.0, 1.0))
+    distinct: bool = True
+    restart: int | None = field(default=15, validator=within(1))
+    generations: int | None = field(default=None, validator=within(1))
+
+    @property
+    def per_case(self) -> bool:
+        return self.selection != "tournament"
+
+    def _population(self, context: Context, breeder: Breeding) -> Population:
+        size, steady = self.population, self.replacement == "steady-state"
+        kind = SteadyState if steady else Survival
+        survival = kind(context.rng, size, self.selection, self.tournament, self.elitism, self.distinct)
+        # In steady state: few enough that parents are up to date, and enough to score as a batch.
+        children = max(2, size // 25) if steady else size
+        return Population(
+            context,
+            breeder,
+            survival,
+            founders=size,
+            children=children,
+            batches=size / children,
+            restart=self.restart,
+        )
+
+
+@frozen(kw_only=True)
+class GE(Evolution):
+    """Grammatical Evolution. docs/search.md explains the settings."""
+
+    # Giving either of these two rates picks the classic operators.
+    crossover: float | None = field(default=None, validator=within(0.0, 1.0))
+    mutation: float | None = field(default=None, validator=within(0.0, 1.0))
+    initialisation: Method = field(default="ptc2", validator=one_of(*GROWERS))
+    initial_depth: int | None = field(default=None, validator=within(1))
+    max_depth: int | None = field(default=None, validator=within(1))
+    max_codons: int | None = field(default=None, validator=within(1))
+    wraps: int = field(default=0, validator=within(0))
+
+    @classmethod
+    def paper(cls, **changes: Any) -> Self:
+        """Table 3 of Patten and Ryan's "Attributed Grammatical Evolution"."""
+        return cls(**_PATTEN_AND_RYAN | changes)
+
+    def start(self, context: Context) -> Population:
+        grower = GROWERS[self.initialisation](context.grammar.engine, self.max_depth, self.initial_depth)
+        limits: dict[str, Any] = {"max_codons": self.max_codons, "wraps": self.wraps}
+        if self.crossover is None and self.mutation is None:
+            breeder = Breeder(context, grower, CROSSOVERS | MUTATIONS, adaptive=True, **limits)
+        else:
+            crossover = _PATTEN_AND_RYAN["crossover"] if self.crossover is None else self.crossover
+            mutation = _PATTEN_AND_RYAN["mutation"] if self.mutation is None else self.mutation
+            breeder = Classic(context, grower, crossover, mutation, **limits)
+        return self._population(context, breeder)
+
+
+@frozen(kw_only=True)
+class GGGP(Evolution):
+    """Grammar guided genetic programming, after Whigham. docs/trees.md explains the settings."""
+
+    crossover: float = field(default=0.7, validator=within(0.0, 1.0))
+    initialisation: Method = field(default="ptc2", validator=one_of(*GROWERS))
+    max_depth: int | None = field(default=None, validator=within(1))
+
+    @classmethod
+    def paper(cls, **changes: Any) -> Self:
+        """Section 3.1 of the AntTAG paper."""
+        return evolve(cls(**_ANTTAG_BASELINES, crossover=0.9, initialisation="ramped"), **changes)
+
+    def start(self, context: Context) -> Population:
+        grower = GROWERS[self.initialisation](context.grammar.engine, self.max_depth)
+        mix = _mix(self.crossover, {"subtree_crossover": 1}, {"subtree_mutation": 1})
+        return self._population(context, Breeder(context, grower, mix))
+
+
+@frozen(kw_only=True)
+class TAG3P(Evolution):
+    """Genetic programming by adjunction, after Hoai and McKay. docs/trees.md explains the settings."""
+
+    crossover: float = field(default=0.4, validator=within(0.0, 1.0))
+    linear: bool = False
+    max_length: int = field(default=20, validator=within(1))
+
+    @classmethod
+    def paper(cls, **changes: Any) -> Self:
+        """Section 3.1 of the AntTAG paper."""
+        return evolve(cls(**_ANTTAG_BASELINES, crossover=0.95, linear=True), **changes)
+
+    def start(self, context: Context) -> Population:
+        if self.linear:
+            return self._population(context, ChainBreeder(context, self.max_length, self.crossover))
+        grower = Ptc2(context.grammar.tag.search_engine)
+        return self._population(
+            context, TreeBreeder(context, grower, _mix(self.crossover, CROSSOVERS, MUTATIONS))
+        )
+
+
+@frozen(kw_only=True)
+class AntTAG:
+    """Ants that build derivations by adjunction, after Abbass, Hoai and McKay. See docs/trees.md."""
+
+    ants: int = field(default=15, validator=within(1))
+    crossovers: int = field(default=35, validator=within(0))
+    rho: float = field(default=0.7, validator=within(0.0, 1.0))
+    floor: float = field(default=0.15, validator=within(0.0, 1.0))
+    restart: int | None = field(default=4, validator=within(1))
+    linear: bool = False
+    mu: float = field(default=0.001, validator=within(0.0, 1.0))
+    max_length: int = field(default=20, validator=within(1))
+    generations: int | None = field(default=None, validator=within(1))
+
+    per_case = False
+
+    @classmethod
+    def paper(cls, **changes: Any) -> Self:
+        """The published algorithm, with 15,000 candidates. It gives no `crossovers`, `rho` or `max_length`."""
+        settings = evolve(cls(linear=True, ants=30, rho=0.99), **changes)
+        crossovers = changes.get("crossovers", 3 * settings.ants)
+        iterations = changes.get("generations", math.ceil(15_000 / (settings.ants + 2 * crossovers)))
+        return evolve(settings, crossovers=crossovers, generations=iterations)
+
+    def start(self, context: Context) -> Strategy:
+        if self.linear:
+            return LinearAnts(context, self.max_length, self.ants, self.crossovers, self.rho, self.mu)
+        return Population(
+            context,
+            Colony(context, CROSSOVERS | MUTATIONS, self.rho, self.floor, biased=bool(self.restart)),
+            Survival(context.rng, ELITE),
+            founders=self.ants + self.crossovers,
+            children=self.crossovers,
+            immigrants=self.ants,
+            restart=self.restart,
+        )
+
+
+_PATTEN_AND_RYAN: dict[str, Any] = {
+    "population": 500,
+    "generations": 150,
+    "crossover": 0.9,
+    "mutation": 0.1,
+    "tournament": 2,
+    "replacement": "steady-state",
+    "initialisation": "ramped",
+    "initial_depth": 8,
+    "wraps": 5,
+    "max_codons": 1000,
+    "distinct": False,
+    "restart": None,
+}
+# What the AntTAG paper's two baselines share. It gives no tournament size.
+_ANTTAG_BASELINES: dict[str, Any] = {
+    "population": 500,
+    "generations": 30,
+    "tournament": 3,
+    "replacement": "generational",
+    "elitism": 0.0,
+    "distinct": False,
+    "restart": None,
+}

@@ -1,0 +1,188 @@
+"""Random derivations for a search: sampled, ramped half-and-half, or grown by PTC2."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import accumulate
+from random import Random
+from typing import Any, Literal, NamedTuple
+
+from agdsl.engine import values
+from agdsl.engine.choosers import Sampler
+from agdsl.engine.derivation import Derivation
+from agdsl.engine.machine import Engine
+from agdsl.engine.plans import below
+from agdsl.engine.points import Choice, ChoicePoint, Count, modulus
+from agdsl.engine.sampling import sample
+from agdsl.engine.trace import Step
+from agdsl.errors import SampleError
+
+Method = Literal["random", "ramped", "ptc2"]
+
+RAMP = 6  # depths above the least, where no greatest is given
+FULL_STEPS = 2000  # A full tree of a bushy grammar would otherwise be millions of nodes.
+PTC2_STEPS = 30  # above the least size
+MOST_MISSES = 100  # repeats in a row, after which the language counts as used up
+ANY_CODON = 2**50  # stands in for a number of options that depends on attributes
+
+# Spare codons, for a genome that reads further than it was meant to. Any run of them will do.
+_SPARE = Random(0).sample(range(2**30), 1024)
+TAIL = 16
+
+
+def tail(rng: Random) -> list[int]:
+    at = int(rng.random() * (len(_SPARE) - TAIL))
+    return _SPARE[at : at + TAIL]
+
+
+class Grower:
+    """Samples derivations. A subclass has its own way to `attempt` one, and samples where that fails.
+
+    `max_depth` is a limit. `depth` is a wish, which is given up if the guards allow nothing so shallow.
+    """
+
+    distinct = True
+
+    def __init__(self, engine: Engine, max_depth: int | None = None, depth: int | None = None) -> None:
+        self.engine, self.max_depth = engine, max_depth
+        self.depth = min(filter(None, (depth, max_depth)), default=None)
+
+    def attempt(self, rng: Random, number: int, depth: int | None) -> Derivation:
+        return self.engine.derive_with(Sampler(rng, self.engine.max_steps, depth), depth)[0]
+
+    def grow(self, rng: Random, count: int, out_of_time: Callable[[], bool]) -> list[Derivation]:
+        """Up to `count` valid, distinct derivations. Raises SampleError if there is not even one."""
+        found: dict[Any, Derivation] = {}
+        depth, number, misses = self.depth, 0, 0
+        while len(found) < count and misses < MOST_MISSES and not (found and out_of_time()):
+            number += 1
+            try:
+                derivation = self._valid(rng, number, depth)
+            except SampleError:
+                if depth != self.max_depth:
+                    depth = self.max_depth
+                    continue
+                misses += MOST_MISSES // 4
+                if misses >= MOST_MISSES and not found:
+                    raise
+                continue
+            key = derivation.normal_genome if self.distinct else number
+            is_new = found.setdefault(key, derivation) is derivation
+            misses = 0 if is_new else misses + 1
+        return list(found.values())
+
+    def _valid(self, rng: Random, number: int, depth: int | None) -> Derivation:
+        for _ in range(3):
+            derivation = self.attempt(rng, number, depth)
+            if derivation.valid:
+                return derivation
+        return sample(self.engine, rng, depth)[0]
+
+
+class Ramped(Grower):
+    """Koza's ramped half-and-half: each depth in turn, with full trees in every other round."""
+
+    def attempt(self, rng: Random, number: int, depth: int | None) -> Derivation:
+        engine = self.engine
+        least = int(min(engine.graph.start.depth, engine.max_steps))
+        most = depth or least + RAMP
+        depths = range(min(least + 1, most), most + 1)
+        rounds, at = divmod(number - 1, len(depths))
+        kind = _Full if rounds % 2 else Sampler
+        return engine.derive_with(kind(rng, engine.max_steps, depths[at], FULL_STEPS, FULL_STEPS), depth)[0]
+
+
+class _Full(Sampler):
+    """Takes an alternative that can grow wherever the depth allows one."""
+
+    def among(self, step: Step, weights: Sequence[int]) -> int:
+        assert isinstance(step.point, Choice)
+        growing = [weight * option.grows for weight, option in zip(weights, step.point.options, strict=True)]
+        grows = any(growing) and step.point.name and not step.failures
+        return super().among(step, growing if grows else weights)
+
+
+class Ptc2(Grower):
+    """Luke's PTC2: expand open points in random order up to a random size, then close the rest quickly.
+
+    It grows the genome without the engine, as if every guard allowed everything, and then maps it.
+    """
+
+    def __init__(self, engine: Engine, max_depth: int | None = None, depth: int | None = None) -> None:
+        super().__init__(engine, max_depth, depth)
+        self._expansions = cache(_expansions)
+
+    def attempt(self, rng: Random, number: int, depth: int | None) -> Derivation:
+        start, random, expansions = self.engine.graph.start, rng.random, self._expansions
+        room = 1 + random() * PTC2_STEPS
+        root: list[Any] = [start]
+        frontier = [(root, 0)] if start.grows else []
+        while frontier and room > 0:
+            siblings, place = frontier.pop(int(random() * len(frontier)))
+            bounds, growing = expansions(siblings[place], True)
+            pieces, open_places, added = growing[bisect_right(bounds, random() * bounds[-1])]
+            siblings[place] = node = pieces.copy()
+            frontier += [(node, at) for at in open_places]
+            room -= added
+
+        def close(point: ChoicePoint) -> list[Any]:
+            bounds, closing = expansions(point, False)
+            if not closing:
+                return [values.below(rng, modulus(point) or ANY_CODON)]
+            return closing[bisect_right(bounds, random() * bounds[-1])].pieces
+
+        genome = spelt_out(root, close, self.engine.max_steps)
+        return self.engine.map(genome if self.engine.graph.plain else genome + tail(rng), 0, depth)
+
+
+def spelt_out(pending: list[Any], expand: Callable[[Any], list[Any]], most: int) -> list[int]:
+    """The codons that these pieces stand for. A piece is a codon, a list of pieces, or one to `expand`.
+
+    Every list has its last piece first.
+    """
+    genome = []
+    for _ in range(most):
+        if not pending:
+            break
+        piece = pending.pop()
+        if type(piece) is int:
+            genome.append(piece)
+        else:
+            pending += piece if type(piece) is list else expand(piece)
+    return genome
+
+
+class _Expansion(NamedTuple):
+    pieces: list[Any]  # its codon and the points below it, last first
+    open_places: list[int]  # those of the pieces that can grow
+    added: float  # to the least size of the tree
+
+
+def _expansions(point: ChoicePoint, growing: bool) -> tuple[list[int], list[_Expansion]]:
+    """The ways to grow at a point, or to finish there, with their cumulative weights. A range has none."""
+    if isinstance(point, Choice):
+        weights = [1 if option.weight is None else option.weight for option in point.options]
+        if growing:
+            wanted = [option.grows for option in point.options]
+        else:
+            wanted = [not option.recursive or option.size == point.size for option in point.options]
+        if not any(weight and wish for weight, wish in zip(weights, wanted, strict=True)):
+            wanted = [True] * len(weights)
+    elif isinstance(point, Count):
+        weights = [1] * (min(modulus(point), PTC2_STEPS) or 1)
+        wanted = [growing or not point.grows or choice == 0 for choice in range(len(weights))]
+    else:
+        return [], []
+    codons, found = list(accumulate(weights, initial=0)), []
+    choices = [choice for choice, weight in enumerate(weights) if weight and wanted[choice]]
+    for choice in choices:
+        parts = list(below(point, choice).values())[::-1]
+        open_places = [place for place, part in enumerate(parts) if part.grows]
+        added = 1 + sum(part.size for part in parts) - point.size
+        # Each costs a little, so that a cycle of alternatives that add nothing ends too.
+        pieces = [*parts, codons[choice]] if point.reads else parts
+        found.append(_Expansion(pieces, open_places, max(0.05, added)))
+    return list(accumulate(weights[choice] for choice in choices)), found
+
+
+GROWERS: dict[str, type[Grower]] = {"random": Grower, "ramped": Ramped, "ptc2": Ptc2}

@@ -1,0 +1,120 @@
+"""Who stays in a population, and who of those breeds."""
+
+import math
+from bisect import insort
+from itertools import chain, zip_longest
+from operator import attrgetter
+from random import Random
+from typing import Any
+
+from attrs import define, field
+
+from agdsl.evolve import pareto, selection
+from agdsl.evolve.algorithm import Individual, Serializer
+
+rank = attrgetter("loss", "size")
+
+
+@define
+class Survival:
+    """Generational replacement: the best `elitism` of a generation compete with its children for places.
+
+    If `distinct`, a child that was scored before stays out, and equal scores go to the back.
+    """
+
+    rng: Random
+    size: int
+    selection: str = "tournament"
+    tournament: int = 2
+    elitism: float = 1.0
+    distinct: bool = True
+    members: list[Individual] = field(init=False, factory=list)  # best first
+
+    @property
+    def has_objectives(self) -> bool:
+        return self.selection == "tournament" and bool(self.members and self.members[0].losses)
+
+    def parents(self, count: int) -> list[Individual]:
+        if self.selection == "tournament":
+            return selection.tournament(self.rng, self.members, count, self.tournament)
+        return selection.lexicase(self.rng, self.members, count, self.selection == "epsilon-lexicase")
+
+    def clear(self) -> None:
+        self.members = []
+
+    def admit(self, newcomers: list[Individual]) -> None:
+        if self.distinct and self.members:
+            newcomers = [newcomer for newcomer in newcomers if newcomer.fresh]
+        self._replace(newcomers)
+
+    def _replace(self, newcomers: list[Individual]) -> None:
+        # With objectives all parents compete, as in NSGA-II.
+        elite = self.size if self.has_objectives else math.ceil(self.elitism * self.size)
+        rivals = self.members[: max(elite, self.size - len(newcomers))]
+        self.members = self._ranked(newcomers + rivals)[: self.size]
+
+    def _ranked(self, individuals: list[Individual]) -> list[Individual]:
+        if self.selection != "tournament":
+            # A poor sum may hide the only answer to some case, so only repeats go back.
+            ranked = sorted(individuals, key=rank)
+            firsts = set({member.losses: member for member in reversed(ranked)}.values())
+            return sorted(ranked, key=lambda member: member not in firsts) if self.distinct else ranked
+        if any(map(attrgetter("losses"), individuals)):
+            return by_objectives(individuals)
+        return self._by_loss(individuals)
+
+    def _by_loss(self, individuals: list[Individual]) -> list[Individual]:
+        return by_loss_and_size(individuals, self.size) if self.distinct else sorted(individuals, key=rank)
+
+    def save(self, serializer: Serializer) -> Any:
+        return [serializer.pack(member) for member in self.members]
+
+    def restore(self, saved: Any, serializer: Serializer) -> None:
+        self.members = [serializer.unpack(member) for member in saved]
+
+
+class SteadyState(Survival):
+    """A child takes the place of an inverse tournament's loser, if it is fitter."""
+
+    def _replace(self, newcomers: list[Individual]) -> None:
+        if not self.members or self.has_objectives:
+            self.members = self._ranked(self.members + newcomers)[: self.size]
+            return
+        members = list(self.members)
+        for child in newcomers:
+            if len(members) >= self.size:
+                [loser] = selection.tournament(self.rng, range(len(members))[::-1], 1, self.tournament)
+                if child.loss >= members[loser].loss:
+                    continue
+                del members[loser]
+            insort(members, child, key=rank)
+        self.members = members
+
+    def _by_loss(self, individuals: list[Individual]) -> list[Individual]:
+        return sorted(individuals, key=rank)
+
+
+def by_objectives(individuals: list[Individual]) -> list[Individual]:
+    """Best first, by NSGA-II's fronts and crowding."""
+    individuals = sorted(individuals, key=rank)
+    scored = [individual for individual in individuals if individual.losses]
+    failed = [individual for individual in individuals if not individual.losses]
+    return [*chain.from_iterable(map(pareto.by_crowding, pareto.fronts(scored))), *failed]
+
+
+def by_loss_and_size(individuals: list[Individual], count: int) -> list[Individual]:
+    """Best first, by Pareto layers of loss and size, which keeps small parts and curbs bloat.
+
+    Every fourth place goes to the fittest that is left. Equal losses mostly mean the same behaviour in other
+    words, so all but the smallest go to the back.
+    """
+    by_size = sorted(individuals, key=attrgetter("size"))
+    smallest = {individual.loss: individual for individual in reversed(by_size)}
+    smallest.pop(math.inf, None)
+    fittest = [smallest[loss] for loss in sorted(smallest)]
+    layered = chain.from_iterable(pareto.layered(fittest, [individual.size for individual in fittest]))
+    ranked = dict.fromkeys(chain.from_iterable(zip_longest(fittest[: count // 2], layered, layered, layered)))
+    ranked.pop(None, None)
+    if len(ranked) < count:
+        ranked |= dict.fromkeys(sorted(by_size, key=attrgetter("loss")))
+    return list(ranked)
