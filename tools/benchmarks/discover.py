@@ -6,7 +6,7 @@ import numpy as np
 
 from agdsl.regression import discover
 from benchmarks.measure import ROOT, at_least, in_parallel, table
-from benchmarks.peers.agdsl import regression
+from benchmarks.peers.agdsl import regression, warm_up
 from benchmarks.textbook import FUNCTIONS, unexplained
 
 TARGET = 3
@@ -25,7 +25,7 @@ def run(options):
 def attempt(law, evaluations, seed):
     training, test = law.noisy(500, 0.01, seed)
     problem = regression(*training)
-    discover(problem, evaluations=200, seed=seed)  # A first use pays for imports and for loading the kernel.
+    warm_up()
     start = time.process_time()
     found = discover(problem, evaluations=evaluations, seed=seed)
     return found.result.evaluations / (time.process_time() - start), unexplained(found.model.predict, *test)

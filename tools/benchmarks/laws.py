@@ -5,8 +5,8 @@ from statistics import median
 
 import numpy as np
 
-from benchmarks.measure import in_parallel, table
-from benchmarks.peers.agdsl import fit
+from benchmarks.measure import isolated, table
+from benchmarks.peers.agdsl import fit, warm_up
 from benchmarks.textbook import HALVES, unexplained
 
 EXACT = 1e-8  # of the standard deviation, as the root mean squared error outside the training range
@@ -17,11 +17,16 @@ def run(options):
     rows = []
     for half, laws in HALVES.items():
         tried = laws[:2] if options.quick else laws
-        outcomes = in_parallel(seconds_to_recover, [(law,) for law in tried])
+        outcomes = isolated(attempts, tried)
         times = [seconds for seconds in outcomes if seconds is not None]
         missed = [law.name for law, seconds in zip(tried, outcomes, strict=True) if seconds is None]
         rows.append([half, f"{len(times)} of {len(tried)}", median(times), ", ".join(missed) or "none"])
     return table("half | recovered | median seconds | missed", rows)
+
+
+def attempts(laws):
+    warm_up()
+    return [seconds_to_recover(law) for law in laws]
 
 
 def seconds_to_recover(law):

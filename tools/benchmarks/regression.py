@@ -37,6 +37,7 @@ def column_means(rows):
 
 
 def errors(training, test, seconds, seed):
+    adapter("agdsl").warm_up()
     # Vladislavleva-4's test rows lie beyond its training rows.
     ranges = {f"x{index}": (column.min(), column.max()) for index, column in enumerate(test[0].T)}
     predictors = [

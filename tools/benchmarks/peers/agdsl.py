@@ -1,6 +1,7 @@
 """agdsl, with its defaults but for the population and for one thread."""
 
 import time
+from functools import cache
 
 from agdsl import GE, loads, search
 from benchmarks.peers import POPULATION
@@ -35,6 +36,12 @@ def regression(X, y, **options):
     problem = Regression(X, y, threads=1, **options)
     problem.score(["x0"])
     return problem
+
+
+@cache
+def warm_up():
+    """The first use of `discover` pays for imports, and for loading what tunes constants."""
+    fit([1, 2, 3, 4], [2, 3, 5, 9], 0, 0)
 
 
 def fit(X, y, seconds, seed, ranges=None):
