@@ -106,9 +106,11 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             seconds=self.seconds,
             evaluations=DEFAULT_EVALUATIONS if unbounded else self.evaluations,
         )
-        self.model_ = tidy(found.model, problem)
-        self.formula_ = self.model_.formula
-        self.front_ = found.front
+        self.model_, self.front_ = found.model, found.front
+        try:
+            self.model_ = tidy(found.model, problem)
+        finally:  # after Ctrl-C, the untidied formula stays
+            self.formula_ = self.model_.formula
         return self
 
     def predict(self, X: Any) -> Array:

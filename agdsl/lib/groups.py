@@ -32,7 +32,8 @@ def quantities(
         others = {other: unit for other, unit in dimensional.items() if other != name}
         for powers in _solutions(others, unit**-1):
             text, interval = _written({name: Fraction(1), **powers}, ranges)
-            if interval.finite and (columns := frozenset([name, *powers])) not in seen:
+            columns = frozenset([name, *powers])
+            if interval.finite and columns not in seen:
                 seen.add(columns)
                 groups[f"({text})"] = interval
     carriers = {text: interval for text, interval in carriers.items() if interval.finite}
@@ -78,9 +79,11 @@ def _written(powers: Mapping[str, Fraction], ranges: Mapping[str, Interval]) -> 
     text, interval = "1", Interval(1)
     for name, power in sorted(powers.items(), key=lambda item: item[1] < 0):
         size = abs(power)
-        factor = name if size == 1 else f"{name}**{size}" if size.denominator == 1 else f"{name}**({size})"
+        exponent = f"{size}" if size.denominator == 1 else f"({size})"
+        factor = name if size == 1 else f"{name}**{exponent}"
         values = ranges[name] ** float(size)
-        text, interval = (
-            (f"{text}*{factor}", interval * values) if power > 0 else (f"{text}/{factor}", interval / values)
-        )
+        if power > 0:
+            text, interval = f"{text}*{factor}", interval * values
+        else:
+            text, interval = f"{text}/{factor}", interval / values
     return text.removeprefix("1*"), interval

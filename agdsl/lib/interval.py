@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from math import inf, pi, tau
 
 from agdsl.errors import UsageError
@@ -50,7 +51,7 @@ class Interval:
     def __contains__(self, item: Interval | float) -> bool:
         if isinstance(item, Interval):
             return self.low <= item.low and item.high <= self.high
-        return self.low <= item <= self.high or self._undefined()
+        return self.low <= item <= self.high or (self.low == -inf and self.high == inf)
 
     def __iter__(self) -> Iterator[float]:
         return iter((self.low, self.high))
@@ -102,12 +103,18 @@ class Interval:
             c, d = other.low, other.high
         else:
             c = d = other
-        if a > 0 and c > 0:
-            return _between(a * c, b * d)
+        if a > 0 and c > 0:  # the commonest case of all, so it saves even the call of `_between`
+            product = _new(Interval)
+            product.low, product.high = a * c, b * d
+            return product
         if (a <= 0 <= b and (c == -inf or d == inf)) or (c <= 0 <= d and (a == -inf or b == inf)):
             return UNDEFINED
         if c == d:
             return _between(a * c, b * c) if c > 0 else _between(b * c, a * c)
+        if c > 0:
+            return _between(a * d, b * d if b > 0 else b * c)
+        if a > 0:
+            return _between(b * c, b * d if d > 0 else a * d)
         a, b, c, d = a * c, a * d, b * c, b * d
         return _between(min(a, b, c, d), max(a, b, c, d))
 
@@ -121,12 +128,14 @@ class Interval:
             c = d = other
         if c <= 0 <= d or ((a == -inf or b == inf) and (c == -inf or d == inf)):
             return UNDEFINED
-        if a >= 0 and c > 0:
-            return _between(a / d, b / c)
+        if c > 0:
+            return _between(a / d if a >= 0 else a / c, b / c if b >= 0 else b / d)
         a, b, c, d = a / c, a / d, b / c, b / d
         return _between(min(a, b, c, d), max(a, b, c, d))
 
     def __rtruediv__(self, other: float) -> Interval:
+        if 0 < other < inf and self.low > 0:
+            return _between(other / self.high, other / self.low)
         return Interval(other) / self
 
     def __pow__(self, other: Interval | float) -> Interval:
@@ -134,20 +143,7 @@ class Interval:
             low, high = other.low, other.high
         else:
             low = high = other
-        if low == high == 2:
-            size = abs(self)
-            return size * size
-        if low == high and self.low > 0:
-            first, last = _power(self.low, low), _power(self.high, low)
-            return _widened(first, last, 0.0) if low > 0 else _widened(last, first, 0.0)
-        whole = low == high and low % 1 == 0
-        base = abs(self) if whole and low % 2 == 0 else self
-        if base._undefined() or (low < 0 and 0 in base) or (base.low < 0 and not whole):
-            return UNDEFINED
-        if low == -inf and high == inf:
-            return UNDEFINED
-        corners = [_power(x, y) for x in base for y in (low, high)]
-        return _widened(min(corners), max(corners), 0.0 if base.low >= 0 else -inf)
+        return _raised(self.low, self.high, low, high)
 
     def __rpow__(self, other: float) -> Interval:
         return Interval(other) ** self
@@ -244,6 +240,26 @@ def _between(low: float, high: float) -> Interval:
     interval.low = low
     interval.high = high
     return interval
+
+
+@lru_cache(maxsize=4096)  # the slowest operation, and a search raises the same columns again and again
+def _raised(base_low: float, base_high: float, low: float, high: float) -> Interval:
+    """For an exponent from `low` to `high`."""
+    if low == high != 2 and base_low > 0:
+        first, last = _power(base_low, low), _power(base_high, low)
+        return _widened(first, last, 0.0) if low > 0 else _widened(last, first, 0.0)
+    base = _between(base_low, base_high)
+    whole = low == high and low % 1 == 0
+    if whole and low % 2 == 0:
+        base = abs(base)
+    if low == high == 2:
+        return base * base
+    if base._undefined() or (low < 0 and 0 in base) or (base.low < 0 and not whole):
+        return UNDEFINED
+    if low == -inf and high == inf:
+        return UNDEFINED
+    corners = [_power(x, y) for x in base for y in (low, high)]
+    return _widened(min(corners), max(corners), 0.0 if base.low >= 0 else -inf)
 
 
 def _widened(low: float, high: float, least: float = -inf, most: float = inf) -> Interval:

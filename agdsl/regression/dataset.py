@@ -14,6 +14,8 @@ _LARGEST_TARGET = 1e150  # its square must be a float
 
 @frozen(eq=False)
 class Dataset:
+    """The rows that formulas are scored on."""
+
     names: tuple[str, ...]
     columns: Array  # one in each row
     y: Array

@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from agdsl import syntax
 from agdsl.engine.derivation import Derivation
-from agdsl.errors import DataError, UsageError
+from agdsl.errors import DataError, Error, Interrupted, UsageError
 from agdsl.evolve.algorithm import Algorithm
 from agdsl.evolve.loop import search
 from agdsl.evolve.result import Result
@@ -27,6 +27,8 @@ FITTING_ROWS = 100_000  # for the constants of the pick; factors and errors come
 
 @frozen
 class Discovery:
+    """What `discover` found."""
+
     result: Result
     front: tuple[Model, ...]  # smallest first, each more accurate than the one before
     model: Model  # the pick from the front
@@ -43,7 +45,8 @@ def discover(
     """Search for formulas, with the built-in grammar unless another is given. It stops at an exact fit.
 
     A grammar's path is loaded with those of the problem's params that it declares, and `params` over them.
-    `options` are those of `agdsl.search`, such as `seconds`, `evaluations`, `seed` and `callback`.
+    `options` are those of `agdsl.search`, such as `seconds`, `evaluations`, `seed` and `islands`.
+    An error or Ctrl-C carries the search's `result`, as it does from `search`.
     """
     if grammar is None:
         grammar, algorithm = example_path("regression"), algorithm or ParetoGE()
@@ -56,8 +59,16 @@ def discover(
         grammar = loads(text, {**offered, **(params or {})}, path=path)
     elif params:
         raise UsageError("a grammar that is already loaded has its params; give them to `load`")
-    searched = problem.sample(SEARCH_ROWS)
-    return conclude(_searched(grammar, searched, algorithm, options), grammar, problem)
+    result = _searched(grammar, problem.sample(SEARCH_ROWS), algorithm, options)
+    try:
+        return conclude(result, grammar, problem)
+    except Error as error:
+        error.result = result
+        raise
+    except KeyboardInterrupt:
+        interrupted = Interrupted()
+        interrupted.result = result
+        raise interrupted from None
 
 
 def _searched(grammar: Grammar, problem: Regression, algorithm: Algorithm | None, options: Any) -> Result:

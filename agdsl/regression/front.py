@@ -1,16 +1,16 @@
 """From a search's best formulas to those worth showing: pruned, their constants rounded, and one picked."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from agdsl.engine.derivation import Derivation
+from agdsl.formula.tokens import decimals
 from agdsl.grammar import Grammar
 from agdsl.regression.model import Model
 from agdsl.regression.problem import Regression
+from agdsl.regression.scaling import dot
 
-_CONSTANT = re.compile(r"(?<![\w.])\d+(?:\.\d|e[-+])")
 _PRUNINGS, _REFITS = 60, 6  # tried in each round, as they are and with their constants fitted again
 
 
@@ -25,7 +25,7 @@ def front_of(models: Iterable[Model], problem: Regression) -> tuple[Model, ...]:
 
 def constants_in(model: Model) -> int:
     """How many of its numbers look fitted."""
-    return len(_CONSTANT.findall(model.formula))
+    return len(decimals(model.formula))
 
 
 def pick(front: Sequence[Model], problem: Regression) -> Model:
@@ -97,4 +97,4 @@ def _log_squared(error: float, problem: Regression) -> float:
 
 def _rows(problem: Regression) -> float:
     """How many rows of equal weight the data is worth."""
-    return 1 / float(problem.weights @ problem.weights)
+    return 1 / dot(problem.weights, problem.weights)

@@ -17,9 +17,9 @@ from agdsl.regression import constants
 from agdsl.regression.dataset import Dataset, as_columns, labels_of, require_finite
 from agdsl.regression.model import Model
 from agdsl.regression.names import identifiers
-from agdsl.regression.scaling import METRICS, Scaling, measure
+from agdsl.regression.scaling import METRICS, Scaling, dot, measure
 from agdsl.regression.scorer import Scorer
-from agdsl.regression.tuning import GLANCE_ROWS, TUNING_ROWS, Tuner, may_have_reals
+from agdsl.regression.tuning import Tuner, may_have_reals
 
 Candidate = Derivation | str
 T = TypeVar("T")
@@ -87,10 +87,9 @@ class Regression:
     def _use(self, data: Dataset) -> None:
         self._data, self._scorer = data, Scorer(data, self.functions, self._threads)
         self.columns, self.y, self.weights = data.columns, data.y, data.weights
-        glance, earnest = (self._scorer.sample(rows) for rows in (GLANCE_ROWS, TUNING_ROWS))
-        self._tuner = Tuner(glance, earnest)
+        self._tuner = Tuner(self._scorer)
         # Tuned constants have about a dozen digits, so no error below this one is better than another.
-        spread = data.y - data.weights @ data.y
+        spread = data.y - dot(data.weights, data.y)
         self.exact = measure(np.hypot(1e-11 * spread, 1e-15 * data.y), data.weights, self.metric)
 
     def _by_name(self, given: Mapping[str, Any] | None, what: str, read: Callable[[Any], T]) -> dict[str, T]:
@@ -158,7 +157,8 @@ class Regression:
         reference, scaling = self._scorer.reference, self.scaling_of(candidate)
         text = constants.filled_in(_text(candidate), self._scorer, scaling)
         text = reference.written_out(text, scaling)
-        if (error := reference.error(text, Scaling(), self.metric)) == math.inf:
+        error = reference.error(text, Scaling(), self.metric)
+        if error == math.inf:
             raise DataError(f"the formula {text!r:.200} is not finite on the data")
         return Model(text, self.names, size_of(text), error, self.metric, self.labels, self.functions)
 
@@ -219,7 +219,8 @@ def _labels(X: Any, names: Sequence[str] | None, columns: Array) -> tuple[str, .
 def _as_range(ends: Any) -> Interval:
     try:
         low, high = ends
-        if (interval := Interval(low, high)).finite:
+        interval = Interval(low, high)
+        if interval.finite:
             return interval
     except (TypeError, ValueError):
         pass

@@ -9,13 +9,15 @@ from attrs import frozen
 from agdsl.formula import Array, Formula, Functions, parse
 from agdsl.formula.tokens import outer_operators, split_terms
 from agdsl.regression.dataset import Dataset
-from agdsl.regression.scaling import Scaling, fit_terms, measure
+from agdsl.regression.scaling import Scaling, dot, fit_terms, measure, orthonormalize
 
 _ROUNDING = 1e-14  # of y's size
 
 
 @frozen
 class Reference:
+    """Scores, tunes and writes out one formula at a time."""
+
     data: Dataset
     functions: Functions
 
@@ -26,36 +28,38 @@ class Reference:
 
     def tune(self, template: str, scaling: Scaling, reals: Array, trials: int, tolerance: float) -> float:
         """Tune `c[0]`, `c[1]`, … in place, given as rows of (value, low, high). Returns the squared error."""
-        from scipy.optimize import least_squares  # slow to import, and most grammars have no real range
+        # MINPACK uses no BLAS, as `least_squares` does. It is slow to import, and seldom needed.
+        from scipy.optimize import leastsq
 
         terms, roots = self._terms(template, scaling, len(reals)), np.sqrt(self.data.weights)
-        free = reals[:, 1] < reals[:, 2]
-        values = reals[:, 0].copy()
+        values, low, high = reals.T
+        free = low < high
+        count = int(free.sum())
 
         def weighted(trial: Array) -> Array:
-            values[free] = trial
+            """Leaves the trial in `values`."""
+            values[free] = np.clip(trial, low[free], high[free])
             residuals = self._residuals(terms, scaling, values)
-            # SciPy's tolerances assume residuals of about 1, and it cannot step back from a NaN.
-            return 1e6 * roots if residuals is None else np.clip(residuals / size, -1e6, 1e6) * roots
+            # MINPACK cannot step back from a NaN, and needs a row for each constant.
+            bounded = 1e6 if residuals is None else np.clip(residuals / size, -1e6, 1e6)
+            return np.append(bounded * roots, np.zeros(count))
 
         with np.errstate(all="ignore"):
             start = self._residuals(terms, scaling, values)
             size = math.inf if start is None else measure(start, self.data.weights, "rmse")
-            if not (0 < size < math.inf and free.any()):
+            if not (0 < size < math.inf and count):
                 return size * size
-            bounds = reals[free, 1], reals[free, 2]
-            found = least_squares(
+            best, *_ = leastsq(
                 weighted,
                 values[free],
-                bounds=bounds,
-                x_scale="jac",
+                full_output=True,  # or it warns when the trials run out
                 ftol=tolerance,
                 xtol=1e-15,
-                gtol=None,
-                max_nfev=trials,
+                maxfev=trials * (count + 1),
+                factor=1,
             )
-        reals[free, 0] = found.x
-        return 2 * float(found.cost) * size * size
+            left = weighted(best)
+        return dot(left, left) * size * size
 
     def written_out(self, text: str, scaling: Scaling) -> str:
         """The formula with its scaling in the text, if it is finite on the data."""
@@ -75,9 +79,8 @@ class Reference:
             exact = [*factors, offset]
             noise = _ROUNDING * measure(y, weights, "rmse")
             allowed = math.hypot(error(exact) * (1 + 1e-12), noise)
-            kept = [
-                c * (measure(c * out, weights, "rmse") > noise) for c, out in zip(exact, outputs, strict=True)
-            ]
+            sizes = [measure(c * output, weights, "rmse") for c, output in zip(exact, outputs, strict=True)]
+            kept = [c if size > noise else 0.0 for c, size in zip(exact, sizes, strict=True)]
             shortened = ([float(f"{c:.{digits}g}") for c in kept] for digits in (6, 10, 13, 17))
             coefficients = next((short for short in shortened if error(short) <= allowed), exact)
         return _sum_text(coefficients, [*(term.text for term in terms), ""])
@@ -91,14 +94,12 @@ class Reference:
         with np.errstate(all="ignore"):
             terms = np.array(self._outputs(self._terms(text, Scaling.of("terms"))))
             terms = np.nan_to_num(terms / np.abs(terms).max(axis=1, keepdims=True))
-            _, sizes, basis = np.linalg.svd(terms * roots, full_matrices=False)
-            leverages = np.square(basis[sizes > 1e-10 * sizes[0]]).sum(axis=0)
+            basis, _ = orthonormalize(list(terms * roots), offset=False)
+            leverages = sum(map(np.square, basis), np.zeros_like(y))
             squares = np.square((self._outputs(self._terms(text, Scaling()))[0] - y) * roots)
-            return (
-                float(squares @ np.maximum(1 - leverages, 1e-12) ** -2 / squares.sum())
-                if squares.any()
-                else 1.0
-            )
+            if not squares.any():
+                return 1.0
+            return dot(squares, np.maximum(1 - leverages, 1e-12) ** -2) / float(squares.sum())
 
     def _terms(self, text: str, scaling: Scaling, constants: int = 0) -> list[Formula]:
         whole = parse(text, self.data.names, self.functions, constants)
@@ -138,4 +139,7 @@ def _sum_text(coefficients: list[float], terms: list[str]) -> str:
             term = f"{size}*{term}"
         if coefficient:
             parts += ["-" if coefficient < 0 else "+", term]
-    return "-" * (parts[0] == "-") + " ".join(parts[1:]) if parts else "0.0"
+    if not parts:
+        return "0.0"
+    sign, rest = parts[0], " ".join(parts[1:])
+    return rest if sign == "+" else sign + rest

@@ -46,25 +46,42 @@ _SETTINGS: dict[object, Scaling] = {
 }
 
 
+def dot(a: Array, b: Array) -> float:
+    """`a @ b` without BLAS, whose rounding depends on how many threads it has."""
+    return float(np.einsum("i,i", a, b))
+
+
 def fit_terms(terms: Sequence[Array], y: Array, weights: Array, offset: bool) -> tuple[float, list[float]]:
     """The least-squares offset, and a factor for each finite term. The weights sum to 1."""
     roots = np.sqrt(weights)
-    basis, triangle = [roots] * offset, np.identity(len(terms) + offset)
-    places, sizes = [0] * offset, [float(np.abs(term).max()) or 1.0 for term in terms]
-    # Gram-Schmidt, not lstsq, so that of two terms that say the same only the first is kept.
-    for place, (term, size) in enumerate(zip(terms, sizes, strict=True), offset):
-        rest = term / size * roots  # squares of the term itself could overflow
-        overlaps = _orthogonalize(rest, basis)
-        mean, spread = overlaps[0] if offset else 0.0, float(rest @ rest)
-        variance = spread + overlaps[offset:] @ overlaps[offset:]
-        if spread > COLLINEAR * variance and spread > (FLAT * mean) ** 2:
-            places.append(place)
-            triangle[places, place] = [*overlaps, math.sqrt(spread)]
-            basis.append(rest / math.sqrt(spread))
-    overlaps = np.zeros(len(triangle))
-    overlaps[places] = _orthogonalize(y * roots, basis)
-    solution = np.linalg.solve(triangle, overlaps)
-    return float(solution[0]) if offset else 0.0, (solution[offset:] / sizes).tolist()
+    sizes = [float(np.abs(term).max()) or 1.0 for term in terms]  # squares of a term itself could overflow
+    scaled = [term / size * roots for term, size in zip(terms, sizes, strict=True)]
+    basis, coordinates = orthonormalize([roots, *scaled] if offset else scaled, offset)
+    rest = _orthogonalize(y * roots, basis)
+    solution = [0.0] * (len(terms) + offset)
+    for place, column in reversed(coordinates.items()):  # back substitution
+        last = len(column) - 1
+        solution[place] = float(rest[last] / column[last])
+        rest[:last] -= solution[place] * column[:last]
+    constant = solution.pop(0) if offset else 0.0
+    return constant, [factor / size for factor, size in zip(solution, sizes, strict=True)]
+
+
+def orthonormalize(vectors: list[Array], offset: bool) -> tuple[list[Array], dict[int, Array]]:
+    """Gram-Schmidt, in place: a basis, and by their places the coordinates of the vectors that added to it.
+
+    Of two vectors that say the same only the first is kept. With `offset`, the first of all is constant.
+    """
+    basis: list[Array] = []
+    coordinates = {}
+    for place, vector in enumerate(vectors):
+        overlaps = _orthogonalize(vector, basis)
+        mean, others = (overlaps[0], overlaps[1:]) if offset and basis else (0.0, overlaps)
+        spread = dot(vector, vector)
+        if spread > COLLINEAR * (spread + dot(others, others)) and spread > (FLAT * mean) ** 2:
+            coordinates[place] = np.append(overlaps, math.sqrt(spread))
+            basis.append(vector / math.sqrt(spread))
+    return basis, coordinates
 
 
 def _orthogonalize(vector: Array, basis: list[Array]) -> Array:
@@ -72,14 +89,14 @@ def _orthogonalize(vector: Array, basis: list[Array]) -> Array:
     overlaps = np.zeros(len(basis))
     for _ in range(2):  # the second round removes the first's rounding
         for index, unit in enumerate(basis):
-            overlap = unit @ vector
+            overlap = dot(unit, vector)
             vector -= overlap * unit
             overlaps[index] += overlap
     return overlaps
 
 
 def measure(residuals: Array, weights: Array, metric: str) -> float:
-    error = float(weights @ (np.abs(residuals) if metric == "mae" else residuals * residuals))
+    error = dot(weights, np.abs(residuals) if metric == "mae" else residuals * residuals)
     if math.isnan(error):
         return math.inf
     return math.sqrt(error) if metric == "rmse" else error

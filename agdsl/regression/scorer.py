@@ -16,6 +16,8 @@ Bounded = tuple[float, float, float]  # value, low, high
 
 
 class Scorer:
+    """Scores and tunes batches of formulas on one data set."""
+
     def __init__(self, data: Dataset, functions: Functions, threads: int) -> None:
         self.reference, self._threads = Reference(data, functions), threads
         self.kernel = None

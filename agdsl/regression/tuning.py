@@ -4,10 +4,10 @@ import math
 import zlib
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate, chain, pairwise
 
 import numpy as np
-from attrs import frozen
 
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.points import Value
@@ -18,23 +18,30 @@ from agdsl.regression.scaling import Scaling
 from agdsl.regression.scorer import Bounded, Scorer
 
 START = (-3, -1.2)  # a fit starts between these powers of ten of a range's end
-GLANCE_ROWS, TUNING_ROWS = 64, 1024
+COARSE_ROWS, FINE_ROWS = 64, 1024
 TRIALS = 16
 PROMISING = 0.35  # of a batch
 
 
-@frozen
 class Tuner:
-    """Writing numbers back costs more than fitting them. So every candidate gets a glance, from several
-    starts on a few rows, and only the promising ones are fitted in earnest."""
+    """Writing numbers back costs more than fitting them. So candidates first get a coarse fit, from several
+    starts on a few rows, and only the promising ones get a fine one."""
 
-    glance: Scorer
-    earnest: Scorer
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+
+    @cached_property
+    def coarse(self) -> Scorer:
+        return self._scorer.sample(COARSE_ROWS)
+
+    @cached_property
+    def fine(self) -> Scorer:
+        return self._scorer.sample(FINE_ROWS)
 
     def improved(self, batch: Sequence[Derivation], scaling: Scaling) -> dict[int, Derivation]:
         """By index, those that have new numbers and still pass their guards. `batch` has the best first."""
         slow = 1 + len(batch) // 30  # how many may go to SciPy, which takes a thousand times as long
-        considered = batch if self.glance.kernel else batch[:slow]
+        considered = batch if self.coarse.kernel else batch[:slow]
         found = {index: own for index, derivation in enumerate(considered) if (own := derivation.reals)}
         if not found:
             return {}
@@ -50,7 +57,7 @@ class Tuner:
         depths = layers(list(zip(map(size_of, texts), np.fmin(errors, math.inf).tolist(), strict=True)))
         deepest = sorted(depths)[int(PROMISING * len(depths))]
         chosen = [at for at, depth in enumerate(depths) if depth <= deepest or math.isnan(errors[at])]
-        fits = self.earnest.tune(
+        fits = self.fine.tune(
             [templates[at] for at in chosen], [starts[at] for at in chosen], scaling, TRIALS, 1e-3, slow
         )
         tuned = {
@@ -64,7 +71,7 @@ class Tuner:
         self, templates: list[str], reals: Sequence[Sequence[Bounded]], scaling: Scaling
     ) -> tuple[Sequence[Sequence[Bounded]], list[float]]:
         """Try the given numbers, and a few times with some drawn again. NaN is the error of one not tried."""
-        if not self.glance.kernel:
+        if not self.coarse.kernel:
             return reals, [math.nan] * len(reals)
         tries = [min(max(12 // len(own), 1), 4) for own in reals]
         firsts, counts = [0, *accumulate(tries)], np.repeat([len(own) for own in reals], tries)
@@ -72,9 +79,9 @@ class Tuner:
         table, ends = np.fromiter(chain(*rows), float).reshape(-1, 3), np.cumsum([0, *counts])
         chances = counts**-0.5
         chances[firsts[:-1]] = 0
-        _redraw(table, np.repeat(chances, counts), zlib.crc32(templates[0].encode()))
+        _redraw(table, np.repeat(chances, counts), zlib.crc32(table.tobytes()))
         repeated = [text for text, times in zip(templates, tries, strict=True) for _ in range(times)]
-        errors = self.glance.kernel.tune(repeated, scaling, table, ends, TRIALS, 1e-2).tolist()
+        errors = self.coarse.kernel.tune(repeated, scaling, table, ends, TRIALS, 1e-2).tolist()
         best = [min(range(*own), key=errors.__getitem__) for own in pairwise(firsts)]
         return [table[ends[at] : ends[at + 1]].tolist() for at in best], [errors[at] for at in best]
 

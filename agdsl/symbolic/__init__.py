@@ -10,7 +10,7 @@ from typing import Any
 from agdsl.errors import DataError
 from agdsl.formula import Formula, Functions, parse
 from agdsl.symbolic.faults import Fault, Report, check
-from agdsl.symbolic.forms import SECONDS, Source, proven_equal, shorter_forms
+from agdsl.symbolic.forms import SECONDS, Question, proven_equal, shorter_forms
 from agdsl.symbolic.numeric import SPECIAL, Ranges, as_box, estimate, sample_points
 
 __all__ = ["Fault", "Report", "check", "equivalent", "latex", "simplified_text", "simplify"]
@@ -69,7 +69,7 @@ def equivalent(
     only_one_defined = (left.known & right.undefined) | (left.undefined & right.known)
     if left.differs(right).any() or only_one_defined[SPECIAL:].any():
         return False
-    return proven_equal(Source.of(first, box, functions), Source.of(second, box, functions), seconds)
+    return proven_equal(Question.of(first, box, functions), Question.of(second, box, functions), seconds)
 
 
 _TOO_DEEP = "the formula is nested too deeply for SymPy"

@@ -99,6 +99,15 @@ def with_implementations(expression: Expr, functions: Functions) -> Expr:
 
 
 class _FormulaPrinter(StrPrinter):  # type: ignore[misc]
+    """Writes what the formula parser reads."""
+
+    def __init__(self, names: Mapping[Expr, str]) -> None:
+        super().__init__()
+        self._names = names
+
+    def _print_Symbol(self, symbol: Expr) -> str:
+        return self._names[symbol]
+
     def _call(self, name: str, *arguments: Expr) -> str:
         return f"{name}({self.stringify(arguments, ', ')})"
 
@@ -124,6 +133,6 @@ class _FormulaPrinter(StrPrinter):  # type: ignore[misc]
         return self._call("where", test, value, sympy.Piecewise(*others))
 
 
-def to_text(expression: Expr) -> str:
-    """Formula text, with every digit of its constants."""
-    return str(_FormulaPrinter().doprint(expression))
+def to_text(expression: Expr, names: Mapping[Expr, str]) -> str:
+    """Formula text, with those names for its symbols, and every digit of its constants."""
+    return str(_FormulaPrinter(names).doprint(expression))

@@ -1,7 +1,6 @@
 """Poles, domain faults and idle variables of a formula over given ranges."""
 
 import math
-import re
 from collections import deque
 from collections.abc import Callable
 from typing import Literal, TypeVar
@@ -13,11 +12,12 @@ from agdsl.errors import UsageError
 from agdsl.formula import Array, Formula, Functions, parse
 from agdsl.formula.operators import INFIX, INTERVALS, Operator
 from agdsl.formula.program import Instruction, Number, Variable
+from agdsl.formula.tokens import outer_operators
 from agdsl.lib import Interval
 from agdsl.symbolic.forms import SECONDS, shorter_forms
 from agdsl.symbolic.numeric import POINTS, Box, Ranges, apply_step, as_box, estimate, sample_points
 
-Kind = Literal["pole", "domain", "overflow", "unknown"]
+FaultKind = Literal["pole", "domain", "overflow", "unknown"]
 T = TypeVar("T")
 
 _BOXES = 200  # how often the ranges are halved to clear a suspicion
@@ -26,7 +26,6 @@ _SYMBOLS = {name: symbol for symbol, (name, _) in INFIX.items()}
 _DIVISIONS = {"div": 1, "mod": 1, "floordiv": 1, "pdiv": 1, "inv": 0}  # the divisor's position
 _GROWING = {"add", "sub", "mul", "exp", "expm1", "sinh", "cosh", "square", "cube"}
 _JUMPING = {"where", "floor", "ceil", "floordiv", "mod", "sign", "lt", "le", "gt", "ge", "eq", "ne"}
-_SIMPLE = re.compile(r"[\w.]+(\([^()]*\))?")
 _VERBS = {
     "pole": ("has a pole", "may have a pole"),
     "domain": ("leaves its domain", "may leave its domain"),
@@ -37,16 +36,21 @@ _VERBS = {
 
 @frozen
 class Fault:
-    kind: Kind
+    """A part of a formula that is not finite, or may not be, somewhere in the ranges."""
+
+    kind: FaultKind
     part: str  # of the formula
     certain: bool  # sample points show it; otherwise it could only not be ruled out
 
     def __str__(self) -> str:
-        return f"{self.part} {_VERBS[self.kind][not self.certain]}"
+        does, may = _VERBS[self.kind]
+        return f"{self.part} {does if self.certain else may}"
 
 
 @frozen
 class Report:
+    """What `check` found."""
+
     faults: tuple[Fault, ...]
     unused: tuple[str, ...]  # variables that are absent, or cancel out
     constant: bool
@@ -62,7 +66,8 @@ def check(
 ) -> Report:
     """Look for poles and domain faults within the ranges, constant output, and variables without effect."""
     formula, box = parse(text, None, functions), as_box(ranges)
-    if missing := [name for name in formula.variables if name not in box]:
+    missing = [name for name in formula.variables if name not in box]
+    if missing:
         raise UsageError(f"no range is given for {', '.join(missing)}")
     used = _effective_variables(formula, box, functions or {}, seconds)
     return Report(find_faults(formula, box), tuple(name for name in box if name not in used), not used)
@@ -80,18 +85,19 @@ def _effective_variables(formula: Formula, box: Box, functions: Functions, secon
 def find_faults(formula: Formula, box: Box) -> tuple[Fault, ...]:
     """Intervals prove parts of the box safe, and sample points prove faults. What is left is halved."""
     variables = formula.variables
-    found: dict[int, tuple[Kind, bool]] = {}
+    found: dict[int, tuple[FaultKind, bool]] = {}
     boxes = deque([(box, 0)])
     tried = 0
     while boxes:
         tried += 1
         part, depth = boxes.popleft()
-        suspects = _suspects(formula, part)
-        if not (suspects := {index: kind for index, kind in suspects.items() if index not in found}):
+        suspects = {index: kind for index, kind in _suspects(formula, part).items() if index not in found}
+        if not suspects:
             continue
         if depth % 4 == 0:  # sampling costs more than halving
             found |= {index: (suspects[index], True) for index in _shown(formula, part, suspects)}
-        if open_questions := suspects.keys() - found.keys():
+        open_questions = suspects.keys() - found.keys()
+        if open_questions:
             if tried < _BOXES and variables:
                 name = variables[depth % len(variables)]
                 low, high = part[name]
@@ -109,14 +115,15 @@ def _trace(formula: Formula, visit: Callable[[Instruction, list[T]], T]) -> list
     trace = []
 
     def record(step: Instruction, arguments: list[T]) -> T:
-        trace.append((value := visit(step, arguments), arguments))
+        value = visit(step, arguments)
+        trace.append((value, arguments))
         return value
 
     formula.fold(record)
     return trace
 
 
-def _suspects(formula: Formula, box: Box) -> dict[int, Kind]:
+def _suspects(formula: Formula, box: Box) -> dict[int, FaultKind]:
     """The steps where finite intervals go in and an unbounded one comes out."""
 
     def visit(step: Instruction, arguments: list[Interval]) -> Interval:
@@ -136,7 +143,7 @@ def _suspects(formula: Formula, box: Box) -> dict[int, Kind]:
     }
 
 
-def _kind(step: Instruction, arguments: list[Interval]) -> Kind:
+def _kind(step: Instruction, arguments: list[Interval]) -> FaultKind:
     if not isinstance(step, Operator):
         return "overflow" if isinstance(step, Number) else "unknown"
     if step.name in _DIVISIONS:
@@ -146,10 +153,12 @@ def _kind(step: Instruction, arguments: list[Interval]) -> Kind:
         if base.low < 0 and not (exponent.low == exponent.high and exponent.low.is_integer()):
             return "domain"
         return "pole" if 0 in base and exponent.low < 0 else "overflow"
-    return "pole" if step.name == "tan" else "overflow" if step.name in _GROWING else "domain"
+    if step.name == "tan":
+        return "pole"
+    return "overflow" if step.name in _GROWING else "domain"
 
 
-def _shown(formula: Formula, box: Box, suspects: dict[int, Kind]) -> list[int]:
+def _shown(formula: Formula, box: Box, suspects: dict[int, FaultKind]) -> list[int]:
     """The suspects that sample points convict."""
     points = sample_points(formula.variables, box)
 
@@ -181,7 +190,9 @@ def _describe(step: Instruction, arguments: list[str]) -> str:
     if isinstance(step, Variable) or not arguments:
         return step.name
     if isinstance(step, Operator) and (step.name in _SYMBOLS or step.name == "neg"):
-        *left, right = (text if _SIMPLE.fullmatch(text) else f"({text})" for text in arguments)
+        *left, right = (
+            f"({text})" if outer_operators(text) or text[0] == "-" else text for text in arguments
+        )
         text = f"{left[0]} {_SYMBOLS[step.name]} {right}" if left else f"-{right}"
     else:
         text = f"{step.name}({', '.join(arguments)})"

@@ -5,13 +5,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from agdsl.formula import Formula, Functions, parse
-from agdsl.symbolic.cutoff import yielded_within
+from agdsl.symbolic.cutoff import start_worker, yielded_within
 from agdsl.symbolic.numeric import Box, estimate, sample_points
 
 SECONDS = 2.0
 
 
-class Source(NamedTuple):
+class Question(NamedTuple):
     """A formula as it travels to the SymPy process."""
 
     text: str
@@ -22,18 +22,22 @@ class Source(NamedTuple):
     @classmethod
     def of(
         cls, formula: Formula, box: Box, functions: Functions, names: Sequence[str] | None = None
-    ) -> "Source":
+    ) -> "Question":
         signs = tuple((name, _sign(*box[name]) if name in box else "real") for name in formula.variables)
         return cls(formula.text, None if names is None else tuple(names), signs, tuple(functions))
 
 
 class Form(NamedTuple):
+    """Another way to write a formula."""
+
     formula: Formula
     pickled: bytes  # the SymPy expression; a caller that wants only text need not import SymPy
 
 
 def _sign(low: float, high: float) -> str:
-    return "positive" if low > 0 else "nonnegative" if low == 0 else "negative" if high < 0 else "real"
+    if low >= 0:
+        return "positive" if low > 0 else "nonnegative"
+    return "negative" if high < 0 else "real"
 
 
 def shorter_forms(
@@ -47,7 +51,7 @@ def shorter_forms(
     """Shortest first, the forms that agree with the formula at the sample points where it is defined."""
     points = sample_points(formula.variables, box)
     original = estimate(formula, points)
-    for text, pickled in reversed(_proposed(Source.of(formula, box, functions, names), seconds, thorough)):
+    for text, pickled in reversed(_proposed(Question.of(formula, box, functions, names), seconds, thorough)):
         form = parse(text, names, functions)
         other = estimate(form, points)
         # SymPy multiplies constants out in floating point, which moves their last digits.
@@ -55,11 +59,16 @@ def shorter_forms(
             yield Form(form, pickled)
 
 
-@lru_cache(maxsize=4096)
-def _proposed(source: Source, seconds: float, thorough: bool) -> list[tuple[str, bytes]]:
-    return yielded_within(seconds, "agdsl.symbolic.tasks:shorter_forms", source, thorough)
+def start_sympy() -> None:
+    """Let SymPy's process start while the caller does something else. Importing SymPy takes half a second."""
+    start_worker("agdsl.symbolic.tasks")
 
 
 @lru_cache(maxsize=4096)
-def proven_equal(a: Source, b: Source, seconds: float) -> bool | None:
+def _proposed(question: Question, seconds: float, thorough: bool) -> list[tuple[str, bytes]]:
+    return yielded_within(seconds, "agdsl.symbolic.tasks:shorter_forms", question, thorough)
+
+
+@lru_cache(maxsize=4096)
+def proven_equal(a: Question, b: Question, seconds: float) -> bool | None:
     return next(iter(yielded_within(seconds, "agdsl.symbolic.tasks:prove_equal", a, b)), None)

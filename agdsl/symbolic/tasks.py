@@ -10,15 +10,16 @@ import sympy
 from agdsl.errors import DataError
 from agdsl.formula import Formula, parse
 from agdsl.symbolic.export import Expr, to_sympy, to_text, whole
-from agdsl.symbolic.forms import Source
+from agdsl.symbolic.forms import Question
 
 
-def shorter_forms(source: Source, thorough: bool) -> Iterator[tuple[str, bytes]]:
+def shorter_forms(question: Question, thorough: bool) -> Iterator[tuple[str, bytes]]:
     """Ever shorter forms, each as formula text and as a pickled expression over plain symbols."""
-    symbols = _symbols(source)
-    plain = {symbol: sympy.Symbol(name) for name, symbol in symbols.items()}
+    symbols = _symbols(question)
+    names = {symbol: name for name, symbol in symbols.items()}
+    plain = {symbol: sympy.Symbol(name) for symbol, name in names.items()}
     least = (math.inf, 0)
-    for rewritten in _rewritings(to_sympy(_parse(source, source.text), symbols), thorough):
+    for rewritten in _rewritings(to_sympy(_parse(question, question.text), symbols), thorough):
         form = rewritten.xreplace({number: whole(number) for number in rewritten.atoms(sympy.Float)})
         form = form.xreplace(
             {p: sympy.sqrt(p.base) for p in form.atoms(sympy.Pow) if p.exp == sympy.Float(0.5)}
@@ -26,7 +27,8 @@ def shorter_forms(source: Source, thorough: bool) -> Iterator[tuple[str, bytes]]
         if not _fits_floats(form):
             continue
         with suppress(DataError):  # SymPy chose a function that formulas do not have
-            size = _parse(source, text := to_text(form)).size, len(form.atoms(sympy.Float))
+            text = to_text(form, names)
+            size = _parse(question, text).size, len(form.atoms(sympy.Float))
             if size < least:
                 least = size
                 yield text, pickle.dumps(form.xreplace(plain))
@@ -46,20 +48,22 @@ def _rewritings(expression: Expr, thorough: bool) -> Iterator[Expr]:
         return
     yield sympy.expand_mul(expression)
     if expression.is_polynomial():
-        yield (expanded := sympy.expand(expression))
+        expanded = sympy.expand(expression)
+        yield expanded
         if not expanded.has(sympy.Float):
             yield sympy.factor(expanded)
     elif thorough:
         yield sympy.simplify(expression)
 
 
-def prove_equal(a: Source, b: Source) -> Iterator[bool]:
+def prove_equal(a: Question, b: Question) -> Iterator[bool]:
     """Yields the verdict, if one is reached."""
     symbols = _symbols(a) | _symbols(b)
     left, right = (to_sympy(_parse(side, side.text), symbols, exact=True) for side in (a, b))
     difference = left - right
     for rewrite in (lambda same: same, sympy.expand, sympy.simplify, _through_exponentials):
-        if (result := rewrite(difference)).is_Rational:
+        result = rewrite(difference)
+        if result.is_Rational:
             yield result == 0
             return
 
@@ -68,10 +72,12 @@ def _through_exponentials(expression: Expr) -> Expr:
     return sympy.simplify(sympy.expand(expression.rewrite(sympy.exp)))
 
 
-def _symbols(source: Source) -> dict[str, Expr]:
-    return {name: sympy.Symbol(name, **{sign: True}) for name, sign in source.signs}
+def _symbols(question: Question) -> dict[str, Expr]:
+    """SymPy orders symbols by name, so a table's columns go by their places: renaming one changes nothing."""
+    aliases = {name: f"x{place:09}" for place, name in enumerate(question.names or ())}
+    return {name: sympy.Symbol(aliases.get(name, name), **{sign: True}) for name, sign in question.signs}
 
 
-def _parse(source: Source, text: str) -> Formula:
+def _parse(question: Question, text: str) -> Formula:
     # The user's functions stay with the caller. Here they are only names.
-    return parse(text, source.names, dict.fromkeys(source.functions, NotImplemented))
+    return parse(text, question.names, dict.fromkeys(question.functions, NotImplemented))

@@ -1,7 +1,6 @@
 """A found formula made fit to read: simplified, its constants shortened, then scored again as it stands."""
 
 import math
-import re
 import time
 from collections.abc import Callable
 
@@ -9,13 +8,13 @@ import attrs
 import numpy as np
 
 from agdsl.formula import Array, Formula, parse
+from agdsl.formula.tokens import decimals, is_decimal, split_numbers
 from agdsl.regression import Discovery, Model, Regression
 from agdsl.regression.scaling import measure
 from agdsl.symbolic.faults import find_faults
 from agdsl.symbolic.forms import SECONDS, shorter_forms
 from agdsl.symbolic.numeric import as_box
 
-_DECIMAL = re.compile(r"(?<![\w.])(\d+\.\d*(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)")
 _DIGITS = (4, 5, 6, 7, 8, 10, 12)
 _MOST_CONSTANTS = 40  # each costs several evaluations, and nobody reads a longer formula
 _SMALL = 12  # on larger formulas full of floats, `simplify` takes seconds and seldom gains
@@ -70,7 +69,7 @@ def tidy(model: Model, problem: Regression, seconds: float = SECONDS) -> Model:
     formula = simplified(original)
     rounded = read(_rounded(formula.text, lambda text: agrees_in_trial(read(text))))
     if rounded != formula and faithful(rounded):
-        may_shrink = any(float(number) in (0, 0.5, 1, 2) for number in _DECIMAL.findall(rounded.text))
+        may_shrink = any(number in (0, 0.5, 1, 2) for number in decimals(rounded.text))
         formula = simplified(rounded) if may_shrink else rounded
     error = _distance(_values(formula, problem), problem.y, problem, model.metric)
     return attrs.evolve(model, formula=formula.text, size=formula.size, error=error)
@@ -98,10 +97,13 @@ def _distance(a: Array, b: Array | float, problem: Regression, metric: str = "rm
 
 def _rounded(text: str, will_do: Callable[[str], bool]) -> str:
     """Each constant with as few digits as will do, and 0 for mere rounding, as in `2*x + 3e-16`."""
-    pieces = _DECIMAL.split(text)
-    for index in range(1, len(pieces), 2)[:_MOST_CONSTANTS]:
+    pieces = split_numbers(text)
+    places = [index for index in range(1, len(pieces), 2) if is_decimal(pieces[index])]
+    for index in places[:_MOST_CONSTANTS]:
         value = float(pieces[index])
-        shorter = [0.0] * (value < 1e-6) + [float(f"{value:.{digits}g}") for digits in _DIGITS]
+        shorter = [float(f"{value:.{digits}g}") for digits in _DIGITS]
+        if value < 1e-6:
+            shorter.insert(0, 0.0)
         for number in shorter:
             trial = [*pieces[:index], repr(number), *pieces[index + 1 :]]
             if number == value or will_do("".join(trial)):

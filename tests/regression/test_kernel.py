@@ -15,6 +15,8 @@ from agdsl.regression.dataset import Dataset
 from agdsl.regression.scaling import Scaling
 from agdsl.regression.scorer import Scorer
 
+numba = pytest.importorskip("numba")
+compiling = pytest.importorskip("agdsl.regression.kernel.compiling")
 loops = pytest.importorskip("agdsl.regression.kernel.loops")
 
 SPECIAL = [
@@ -157,7 +159,7 @@ SMALL = scorer(9)
 
 
 def test_long_formulas_are_read_or_declined_whole():
-    texts = ["a*(" * 2000 + "1" + ")/a" * 2000 + "*ab", "+".join("a" * 30_000), "+".join("a" * 30), "ab"]
+    texts = ["a*(" * 2000 + "1" + ")/a" * 2000 + "*ab", "+".join("a" * 30_000), "+".join("a" * 50), "ab"]
     deep, long, many_terms, plain = SMALL.quick_errors(texts, Scaling.of("terms"), "mse")
     assert deep == pytest.approx(plain) and math.isnan(long) and math.isnan(many_terms)
 
@@ -168,3 +170,18 @@ def test_threads_change_no_score():
         scorer(40_000, threads).quick_errors(texts, Scaling.of(True), "mse") for threads in (1, 3)
     )
     assert one == several
+
+
+@pytest.mark.parametrize("ending", ["nbc", "nbi"])
+@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:99], lambda data: data[::-1]])
+def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, ending, damage):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def compiled():
+        return compiling.cached(numba.njit, (numba.int64,))(lambda n: n + 1)
+
+    compiled()
+    [path] = tmp_path.rglob(f"*.{ending}")
+    path.write_bytes(damage(path.read_bytes()))
+    assert compiled()(1) == 2
+    assert compiled().stats.cache_hits

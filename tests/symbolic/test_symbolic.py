@@ -1,4 +1,5 @@
 import itertools
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -78,7 +79,7 @@ def test_every_operator_is_exported_faithfully(operator):
     formula = parse(f"{operator.name}({', '.join(names)})" if names else operator.name)
     symbols = {name: sympy.Symbol(name, real=True) for name in names}
     expression, as_written = (to_sympy(formula, symbols, evaluate=flag) for flag in (True, False))
-    printed = parse(to_text(expression))
+    printed = parse(to_text(expression, {symbol: name for name, symbol in symbols.items()}))
     for values in itertools.product([-1.5, 0.0, 0.75], repeat=operator.arity):
         point = dict(zip(names, map(np.float64, values), strict=True))
         if np.isfinite(expected := formula.evaluate(point)):
@@ -187,6 +188,14 @@ def test_the_cut_off_ends_the_work_and_keeps_the_formula():
     assert expression.free_symbols == {x}
     assert latex(f"x + {ENDLESS}", seconds=0.1) == "x + 9^{9^{9^{9}}}"
     assert simplify("x + 18*x") == 19 * x
+
+
+def test_a_busy_worker_ends_with_its_caller():
+    """A caller's death closes the pipe. The task would otherwise wait a day."""
+    worker = cutoff._Worker("time")
+    pickle.dump(pickle.dumps((86_400, "time:sleep", (86_400,))), worker.process.stdin)
+    worker.process.stdin.close()
+    assert worker.process.wait(30) == 0
 
 
 def test_threads_get_their_own_answers():

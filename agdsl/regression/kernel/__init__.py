@@ -11,7 +11,7 @@ from agdsl.formula import Array, Functions
 from agdsl.regression.dataset import Dataset
 from agdsl.regression.kernel import fitting, loops, machine, reader
 from agdsl.regression.kernel.lanes import LANES
-from agdsl.regression.scaling import Scaling
+from agdsl.regression.scaling import Scaling, dot
 
 _THREAD_WORK = 5_000_000  # steps times rows: a millisecond or so, which pays for starting a thread
 _NO_REALS = np.empty((0, 3))
@@ -30,7 +30,7 @@ class Kernel:
     """Gives NaN for a formula that it declines."""
 
     def __init__(self, data: Dataset, functions: Functions, threads: int) -> None:
-        self._vocabulary = reader.vocabulary(data.names, functions)
+        self._vocabulary = reader.vocabulary(data.names, frozenset(functions))
         self._threads = threads
         count, rows = data.columns.shape
         self._rows = -(-rows // LANES) * LANES
@@ -38,8 +38,8 @@ class Kernel:
         roots = np.sqrt(data.weights)
         table[:count, :rows], table[-2:, :rows] = data.columns, (data.y * roots, roots)
         table[:count, rows:], table[-2:, rows:] = data.columns[:, -1:], 0  # padding has no weight
-        self._y_sums = data.weights @ data.y, data.weights @ data.y**2
-        self.errors(["0"], Scaling(), False)  # compiles now, outside a search's time budget
+        self._y_sums = dot(data.weights, data.y), dot(data.weights, data.y**2)
+        self._last_read: tuple[list[str], Any] = [], np.empty(0)  # texts and their sizes
 
     def sizes(self, texts: list[str]) -> list[int]:
         """0 for a formula that it declines. A search asks for those of the batch that it has just scored."""

@@ -2,17 +2,21 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numba.core.caching
 import numba.core.cgutils
 import numba.extending
+import numpy as np
 
 from agdsl.formula import operators
 from agdsl.regression import scaling
 
 # Numba's type hints cover only part of these.
 cgutils: Any = numba.core.cgutils
+FunctionCache: Any = numba.core.caching.FunctionCache
 types: Any = numba.types
 intrinsic: Callable[[Callable[..., Any]], Any] = numba.extending.intrinsic
 
@@ -25,15 +29,28 @@ _VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexd
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
 
-def cached(compiler: Any, *arguments: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:
+def cached(compiler: Any, signature: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Compiles at once, which is outside any search's time budget, or loads what an earlier process left."""
+
     def decorate(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{_VERSION}"
+        build = partial(compiler, signature, **_OPTIONS, **options)
         try:
-            return compiler(*arguments, cache=True, **_OPTIONS, **options)(function)
+            cache = FunctionCache(function)
         except RuntimeError:  # neither the package's folder nor the user's cache folder can be written
-            return compiler(*arguments, **_OPTIONS, **options)(function)
+            return build()(function)
+        try:
+            return build(cache=True)(function)
+        except Exception:  # Unpickling a damaged file can raise anything. A true fault comes again below.
+            cache.flush()
+            return build(cache=True)(function)
 
     return decorate
+
+
+def array_of(dtype: Any, dimensions: int = 1, readonly: bool = False) -> Any:
+    """Numba's type of a contiguous array."""
+    return types.Array(cast(Any, numba).from_dtype(np.dtype(dtype)), dimensions, "C", readonly=readonly)
 
 
 def helper(function: F) -> F:

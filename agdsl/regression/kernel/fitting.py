@@ -8,27 +8,10 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from agdsl.regression.kernel.compiling import cached, helper
-from agdsl.regression.kernel.machine import MAX_TERMS, accumulate
-from agdsl.regression.kernel.reader import CONSTANT
+from agdsl.regression.kernel.compiling import array_of, cached, helper, types
+from agdsl.regression.kernel.machine import MAX_TERMS, WORK, accumulate
+from agdsl.regression.kernel.reader import CONSTANT, STEP
 from agdsl.regression.scaling import COLLINEAR, FLAT
-
-
-@cached(njit, nogil=True)
-def fit(
-    steps: Any, ends: Any, works: Any, reals: Any, starts: Any, trials: int, tolerance: float, errors: Any
-) -> None:
-    """Give each formula's error, or NaN to decline it. Formula i has the steps `ends[i]` to `ends[i + 1]`.
-
-    The rows `starts[i]` to `starts[i + 1]` of `reals` are (value, low, high) for its `c[0]`, `c[1]`, ….
-    Their values are tuned in place, in at most so many `trials`.
-    """
-    work = works[0]
-    for i in range(len(errors)):
-        formula, own = steps[ends[i] : ends[i + 1]], reals[starts[i] : starts[i + 1]]
-        errors[i] = _scale(formula, work) if _prepare(formula, work, own) else np.nan
-        if len(own) and errors[i] < np.inf:
-            errors[i] = _descend(formula, work, own, errors[i], trials, tolerance)
 
 
 @helper
@@ -184,3 +167,24 @@ def _copy(source: Any, target: Any, first: int, last: int) -> None:
     for i in range(first, last + 1):
         for j in range(i, last + 1):
             target[i, j] = source[i, j]
+
+
+_FORMULAS = array_of(STEP), array_of(np.int64)
+_REALS = array_of(float, 2), array_of(np.int64)
+
+
+@cached(njit, (*_FORMULAS, array_of(WORK), *_REALS, types.int64, types.float64, array_of(float)), nogil=True)
+def fit(
+    steps: Any, ends: Any, works: Any, reals: Any, starts: Any, trials: int, tolerance: float, errors: Any
+) -> None:
+    """Give each formula's error, or NaN to decline it. Formula i has the steps `ends[i]` to `ends[i + 1]`.
+
+    The rows `starts[i]` to `starts[i + 1]` of `reals` are (value, low, high) for its `c[0]`, `c[1]`, ….
+    Their values are tuned in place, in at most so many `trials`.
+    """
+    work = works[0]
+    for i in range(len(errors)):
+        formula, own = steps[ends[i] : ends[i + 1]], reals[starts[i] : starts[i + 1]]
+        errors[i] = _scale(formula, work) if _prepare(formula, work, own) else np.nan
+        if len(own) and errors[i] < np.inf:
+            errors[i] = _descend(formula, work, own, errors[i], trials, tolerance)

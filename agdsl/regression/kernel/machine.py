@@ -11,7 +11,7 @@ from agdsl.regression.kernel.loops import VECTOR
 from agdsl.regression.kernel.reader import COLUMN, CONSTANT, MAX_CONSTANTS, NUMBER
 
 BLOCK = 1024  # rows
-MAX_TERMS = 22
+MAX_TERMS = 40
 # The regressors are numbered: the offset, each term, the slope for each constant, and last the residual.
 SIZE = 1 + MAX_TERMS + MAX_CONSTANTS + 1
 
@@ -19,10 +19,8 @@ SIZE = 1 + MAX_TERMS + MAX_CONSTANTS + 1
 WORK = np.dtype(
     [
         ("operate", np.int64),  # the address of that function
-        (
-            "table",
-            np.int64,
-        ),  # the address of the padded columns, then y and 1, both times the root of the weight
+        # The address of the padded columns, then y and 1, both times the root of the weight.
+        ("table", np.int64),
         ("columns", np.int64),
         ("rows", np.int64),
         ("memory", np.int64),  # the address of blocks and vectors to work in

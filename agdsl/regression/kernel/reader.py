@@ -3,17 +3,17 @@
 This reads the usual spellings only. It declines all else, and `formula.parse` then reads it or explains it.
 """
 
-from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numba import njit, types
 
 from agdsl.formula.operators import COMPARISON, INFIX, MODULES, OPERATORS, PREFIX, TABLE
-from agdsl.regression.kernel.compiling import cached, helper
+from agdsl.regression.kernel.compiling import array_of, cached, helper
 
 MAX_STEPS = 10_000
-MAX_CONSTANTS = 40
+MAX_CONSTANTS = 64
 COLUMN, NUMBER, CONSTANT, BRACKET = -1, -2, -3, -4  # codes beside the operators' places in the table
 STEP = np.dtype(
     [
@@ -37,7 +37,8 @@ _to_double: Any = types.ExternalFunction(
 )
 
 
-def vocabulary(names: Sequence[str], overridden: Collection[str]) -> tuple[Any, Any]:
+@lru_cache(maxsize=4)  # a problem has a kernel for each of its samples
+def vocabulary(names: tuple[str, ...], overridden: frozenset[str]) -> tuple[Any, Any]:
     """A trie of bytes, and each node's word. Node 0 is the root before a value, and node 1 after one."""
 
     def word(kind: int, name: str, precedence: int = 0) -> tuple[int, ...]:
@@ -50,7 +51,10 @@ def vocabulary(names: Sequence[str], overridden: Collection[str]) -> tuple[Any, 
     before |= {f"c[{index}]": (_VALUE, CONSTANT, 0, 0, index) for index in range(MAX_CONSTANTS)}
     for name, operator in OPERATORS.items():
         for spelling in {name, *(f"{module}.{name}" for module in MODULES)}.difference(overridden):
-            before[spelling + "(" * bool(operator.arity)] = word(_OPEN if operator.arity else _VALUE, name)
+            if operator.arity:
+                before[f"{spelling}("] = word(_OPEN, name)
+            else:
+                before[spelling] = word(_VALUE, name)
     for index, name in enumerate(names):
         for spelling in (name, f"x[{index}]", f"x[:, {index}]", f"x[:,{index}]"):
             before[spelling] = (_VALUE, COLUMN, 0, 0, index)
@@ -73,7 +77,28 @@ def vocabulary(names: Sequence[str], overridden: Collection[str]) -> tuple[Any, 
     return trie, table
 
 
-@cached(njit)
+@helper
+def _longest(text: Any, position: Any, node: Any, trie: Any, words: Any, stop: Any) -> int:
+    """The node of the longest word at `position`, or 0. Its end goes into `stop[0]`."""
+    found = 0
+    while position < len(text):
+        node = trie[node, text[position]]
+        if not node:
+            break
+        position += 1
+        if words[node].kind:
+            found, stop[0] = node, position
+    return found
+
+
+_INTEGERS = array_of(np.int64)
+_VOCABULARY = array_of(np.int32, 2), array_of(_WORD)
+_RESULTS = array_of(STEP), _INTEGERS, _INTEGERS
+
+
+@cached(
+    njit, (array_of(np.uint8, readonly=True), *_VOCABULARY, types.boolean, *_RESULTS, array_of(np.int64, 2))
+)
 def read(
     text: Any, trie: Any, words: Any, split: bool, steps: Any, ends: Any, sizes: Any, scratch: Any
 ) -> Any:
@@ -146,17 +171,3 @@ def read(
             position += 1
         ends[formula], sizes[formula] = used, size
     return longest
-
-
-@helper
-def _longest(text: Any, position: Any, node: Any, trie: Any, words: Any, stop: Any) -> int:
-    """The node of the longest word at `position`, or 0. Its end goes into `stop[0]`."""
-    found = 0
-    while position < len(text):
-        node = trie[node, text[position]]
-        if not node:
-            break
-        position += 1
-        if words[node].kind:
-            found, stop[0] = node, position
-    return found
