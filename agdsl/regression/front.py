@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from operator import attrgetter, itemgetter
 
 from agdsl.engine.derivation import Derivation
+from agdsl.evolve.pareto import staircase
 from agdsl.formula.tokens import decimals
 from agdsl.grammar import Grammar
 from agdsl.regression.model import Model
@@ -14,11 +16,11 @@ from agdsl.regression.scaling import dot
 _PRUNINGS, _REFITS = 60, 6  # tried in each round, as they are and with their constants fitted again
 
 
-def front_of(models: Iterable[Model], problem: Regression) -> tuple[Model, ...]:
-    """Smallest first, each more accurate than the one before by more than rounding."""
+def front_of(models: Iterable[Model], problem: Regression, least_gain: float = 1e-6) -> tuple[Model, ...]:
+    """Smallest first, each more accurate than the one before by that share, and by more than rounding."""
     front: list[Model] = []
-    for model in sorted(models, key=lambda model: (model.size, model.error)):
-        if not front or max(model.error, problem.exact) < front[-1].error * (1 - 1e-6):
+    for model in staircase(models, attrgetter("size"), attrgetter("error")):
+        if not front or max(model.error, problem.exact) < front[-1].error * (1 - least_gain):
             front.append(model)
     return tuple(front)
 
@@ -47,32 +49,51 @@ def pick(front: Sequence[Model], problem: Regression) -> Model:
 
 def polished(derivation: Derivation, grammar: Grammar, problem: Regression) -> Derivation:
     """Without the parts and the digits that the data cannot tell from noise. Every guard still holds."""
-    derivation = min([derivation, problem.fitted(derivation)], key=lambda each: problem.score([each]))
-    rows = _rows(problem)
+    [derivation, _] = _best_first([derivation, problem.fitted(derivation)], problem)
+    return _with_round_numbers(_pruned(derivation, grammar, problem), problem)
 
-    def passing(candidates: Iterable[Derivation]) -> list[Derivation]:
-        """Those whose error grows by less than their nodes save, or a constant's two standard errors."""
-        valid = [each for each in candidates if each.valid]
-        now, *errors = (_log_squared(error, problem) for error in problem.score([derivation, *valid]))
-        saved = ((problem.size(derivation) - problem.size(each)) * math.log(rows) / 2 for each in valid)
-        allowed = (now + min(max(saving, 4) / rows, 0.1) for saving in saved)
-        return [each for each, error, most in zip(valid, errors, allowed, strict=True) if error <= most]
 
-    while pruned := list(_prunings(derivation, grammar, problem)):
-        closest = sorted(zip(problem.score(pruned), pruned, strict=True), key=lambda pair: pair[0])[:_REFITS]
-        if not (smaller := passing(pruned) or passing(problem.fitted(each) for _, each in closest)):
-            break
+def _pruned(derivation: Derivation, grammar: Grammar, problem: Regression) -> Derivation:
+    while True:
+        prunings = list(_prunings(derivation, grammar, problem))
+        refitted = map(problem.fitted, _best_first(prunings, problem)[:_REFITS])
+        smaller = _as_good(prunings, derivation, problem) or _as_good(refitted, derivation, problem)
+        if not smaller:
+            return derivation
         derivation = min(smaller, key=problem.size)
+
+
+def _with_round_numbers(derivation: Derivation, problem: Regression) -> Derivation:
+    """Each number that is nearly a whole or a half becomes that, if the others can make up for it."""
     fixed: dict[int, float] = {}
     values = [real.value for real in derivation.reals]
     for index in sorted(range(len(values)), key=lambda index: abs(values[index] - round(values[index]))):
         value, low, high = derivation.reals[index]
         for simple in dict.fromkeys([round(value), round(2 * value) / 2]):
-            near = low <= simple <= high and abs(simple - value) < 0.15
-            if near and (rounded := passing([problem.fitted(derivation, fixed | {index: simple})])):
-                [derivation], fixed[index] = rounded, simple
-                break
+            if low <= simple <= high and abs(simple - value) < 0.15:
+                rounded = problem.fitted(derivation, fixed | {index: simple})
+                if _as_good([rounded], derivation, problem):
+                    derivation, fixed[index] = rounded, simple
+                    break
     return derivation
+
+
+def _best_first(derivations: list[Derivation], problem: Regression) -> list[Derivation]:
+    ranked = sorted(zip(problem.score(derivations), derivations, strict=True), key=itemgetter(0))
+    return [derivation for _, derivation in ranked]
+
+
+def _as_good(candidates: Iterable[Derivation], current: Derivation, problem: Regression) -> list[Derivation]:
+    """Those whose error grows by less than their nodes save, or than a constant's two standard errors."""
+    valid, rows = [candidate for candidate in candidates if candidate.valid], _rows(problem)
+    error_now, *errors = (_log_squared(error, problem) for error in problem.score([current, *valid]))
+    size_now, *sizes = problem.sizes([current, *valid])
+    good = []
+    for candidate, error, size in zip(valid, errors, sizes, strict=True):
+        saving = max((size_now - size) * math.log(rows) / 2, 4)
+        if error <= error_now + min(saving / rows, 0.1):
+            good.append(candidate)
+    return good
 
 
 def _prunings(derivation: Derivation, grammar: Grammar, problem: Regression) -> Iterator[Derivation]:
@@ -88,7 +109,7 @@ def _prunings(derivation: Derivation, grammar: Grammar, problem: Regression) -> 
             first_alternative = () if cut[0] is kept[0] else (0,)
             cuts.add((*genome[: cut[1]], *first_alternative, *genome[kept[1] : kept[2]], *genome[cut[2] :]))
     mapped = (grammar.engine.map_exactly(list(cut)) for cut in sorted(cuts, key=lambda cut: (-len(cut), cut)))
-    return islice((each for each in mapped if each.valid and problem.size(each) < size), _PRUNINGS)
+    return islice((pruned for pruned in mapped if pruned.valid and problem.size(pruned) < size), _PRUNINGS)
 
 
 def _log_squared(error: float, problem: Regression) -> float:

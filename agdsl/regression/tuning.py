@@ -2,7 +2,6 @@
 
 import math
 import zlib
-from bisect import bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
@@ -12,7 +11,8 @@ import numpy as np
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.points import Value
 from agdsl.engine.values import Reals
-from agdsl.formula import Array, size_of
+from agdsl.evolve.pareto import layers
+from agdsl.formula import Array
 from agdsl.regression.constants import template
 from agdsl.regression.scaling import Scaling
 from agdsl.regression.scorer import Bounded, Scorer
@@ -54,7 +54,7 @@ class Tuner:
             template(text, [real.value for real in own]) for text, own in zip(texts, reals, strict=True)
         ]
         starts, errors = self._best_starts(templates, reals, scaling)
-        depths = layers(list(zip(map(size_of, texts), np.fmin(errors, math.inf).tolist(), strict=True)))
+        depths = layers(list(zip(self._scorer.sizes(texts), np.fmin(errors, math.inf).tolist(), strict=True)))
         deepest = sorted(depths)[int(PROMISING * len(depths))]
         chosen = [at for at, depth in enumerate(depths) if depth <= deepest or math.isnan(errors[at])]
         fits = self.fine.tune(
@@ -100,14 +100,3 @@ def may_have_reals(derivation: Derivation) -> bool:
     """Whether its grammar has a range that can be real. Asking each derivation would derive it again."""
     points = derivation._engine.graph.points
     return any(type(point) is Value and isinstance(point.options, Reals | None) for point in points)
-
-
-def layers(points: Sequence[tuple[float, float]]) -> list[int]:
-    """For each (size, error), how many Pareto fronts lie before its own."""
-    least: list[float] = []  # the least error so far in each front
-    depths = [0] * len(points)
-    for index in sorted(range(len(points)), key=points.__getitem__):
-        error = points[index][1]
-        depths[index] = depth = bisect_right(least, error)
-        least[depth : depth + 1] = [error]
-    return depths

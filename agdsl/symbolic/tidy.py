@@ -10,6 +10,7 @@ import numpy as np
 from agdsl.formula import Array, Formula, parse
 from agdsl.formula.tokens import decimals, is_decimal, split_numbers
 from agdsl.regression import Discovery, Model, Regression
+from agdsl.regression.front import front_of
 from agdsl.regression.scaling import measure
 from agdsl.symbolic.faults import find_faults
 from agdsl.symbolic.forms import SECONDS, shorter_forms
@@ -20,7 +21,7 @@ _MOST_CONSTANTS = 40  # each costs several evaluations, and nobody reads a longe
 _SMALL = 12  # on larger formulas full of floats, `simplify` takes seconds and seldom gains
 _TRIAL_ROWS = 2000
 _SHARE_OF_ERROR = 5e-3  # how far the predictions may move, against their distance from the data
-_CLEARLY = 0.999  # shortening constants moves an error by less
+_LEAST_GAIN = 1e-3  # shortening constants moves an error by less
 _NEGLIGIBLE = 1e-10  # against their size: an error this small comes from the data's own last digits
 _ROUNDING = 1e-14  # against their size, for an exact fit
 
@@ -33,13 +34,10 @@ def tidy_front(found: Discovery, problem: Regression) -> Discovery:
     for model in found.front:
         if model != found.model:
             models.append(tidy(model, problem, SECONDS if time.monotonic() < deadline else 0))
-    front: list[Model] = []
-    for model in sorted(models, key=lambda model: (model.size, model.error)):
-        if not front or model.error < _CLEARLY * front[-1].error:
-            front.append(model)
+    front = front_of(models, problem, _LEAST_GAIN)
     # The pick may have turned out to be a smaller member in other words.
     pick = next(model for model in reversed(front) if model.size <= pick.size)
-    return attrs.evolve(found, front=tuple(front), model=pick)
+    return attrs.evolve(found, front=front, model=pick)
 
 
 def tidy(model: Model, problem: Regression, seconds: float = SECONDS) -> Model:
