@@ -5,7 +5,7 @@ from operator import length_hint
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 
 from agdsl import display
-from agdsl.engine import points, tree
+from agdsl.engine import tree
 from agdsl.engine.flat import FlatTree, NormalGenome
 from agdsl.engine.reading import Reading
 from agdsl.engine.runtime import VETOED
@@ -117,9 +117,7 @@ class Derivation:
         return self._engine.map_exactly(genome)
 
     def _real_codons(self) -> list[tuple[Reals, int]]:
-        flat = self.flat
-        ranges = [(flat.options_of(each), each[1]) for each in flat.subtrees if type(each[0]) is points.Value]
-        return [(grid, at) for grid, at in ranges if type(grid) is Reals]
+        return [(grid, subtree[1]) for subtree, grid in self.flat.values if type(grid) is Reals]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Attributes may be of classes from `python { }`, which do not pickle, so they are derived again.

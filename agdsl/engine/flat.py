@@ -15,8 +15,9 @@ from agdsl.engine.values import Options
 # are equal. It is bytes where the grammar allows, since those are the quickest to slice and to hash.
 NormalGenome = Any  # bytes or tuple[int, ...]
 
-# A choice point, its slice of the normal genome, and its slice of the text.
-Subtree = tuple[ChoicePoint, int, int, int, int]
+# The `id` of a choice point, its slice of the normal genome, and its slice of the text. A search holds very
+# many, and the garbage collector passes over a tuple of plain numbers.
+Subtree = tuple[int, int, int, int, int]
 
 _END = itemgetter(2)
 _FARTHEST = 32  # subtrees passed in looking for an ancestor, so that a forest is not searched to its end
@@ -28,25 +29,24 @@ class FlatTree:
     The slices of the text are right only in a plain grammar, where no code can touch the text.
     """
 
-    __slots__ = ("_by_point", "genome", "options", "subtrees", "text", "weighted")
+    __slots__ = ("_by_point", "genome", "subtrees", "text", "values", "weighted")
 
     def __init__(self) -> None:
         self.genome: NormalGenome = ()
         self.text = ""
         self.subtrees: list[Subtree] = []
-        # Both by the codon's position:
-        self.options: dict[int, Options] = {}  # of the ranges and `from`s that depend on attributes
-        self.weighted: dict[int, int] = {}  # the choices that weights or guards make differ from their codons
-        self._by_point: dict[ChoicePoint, list[Subtree]] | None = None
+        self.values: list[tuple[Subtree, Options]] = []  # each range and `from`, with what it chose among
+        self.weighted: dict[int, int] = {}  # by position, the choices that may differ from their codons
+        self._by_point: dict[int, list[Subtree]] | None = None
 
     @property
     def choices(self) -> tuple[int, ...]:
         return tuple([self.weighted.get(at, codon) for at, codon in enumerate(self.genome)])
 
     @property
-    def by_point(self) -> dict[ChoicePoint, list[Subtree]]:
+    def by_point(self) -> dict[int, list[Subtree]]:
         if self._by_point is None:
-            found: dict[ChoicePoint, list[Subtree]] = {}
+            found: dict[int, list[Subtree]] = {}
             for subtree in self.subtrees:
                 if subtree[0] in found:
                     found[subtree[0]].append(subtree)
@@ -70,13 +70,7 @@ class FlatTree:
             forest.text = "".join(tree.text for tree in trees)
         return forest
 
-    def options_of(self, subtree: Subtree) -> Options:
-        """What a range or a `from` chose among."""
-        point, start = subtree[:2]
-        assert isinstance(point, Value)
-        return self.options[start] if point.options is None else point.options
-
-    def enclosing(self, subtree: Subtree, point: ChoicePoint) -> Subtree | None:
+    def enclosing(self, subtree: Subtree, point: int) -> Subtree | None:
         """The nearest subtree of that point above this one."""
         _, start, end, _, _ = subtree
         matches = self.by_point.get(point, ())
@@ -129,10 +123,10 @@ class Flattening(Normalizing):
     """Also records the subtrees. `_offset_` is where the next element's text begins."""
 
     parameters = (*Normalizing.parameters, "_subtrees_", "_offset_")
+    _options = ""  # the variable with those of the last pick
 
     def pick(self, point: ChoicePoint, at: Place, options: str, size: Bound) -> tuple[str, str]:
-        if isinstance(point, Value) and point.options is None:
-            self.out.line(f"_flat_.options[_len_(_normal_)] = {options}")
+        self._options = options
         return super().pick(point, at, options, size)
 
     def begin(self) -> str:
@@ -142,10 +136,13 @@ class Flattening(Normalizing):
 
     def end(self, point: ChoicePoint | None, start: str, text: str) -> None:
         self.out.line(f"_offset_ = {start}offset_ + _len_({text})")
-        if point is not None:
-            subtree = f"({self.out.constant(point)}, {start}, _len_(_normal_), {start}offset_, _offset_)"
-            condition = "" if point.reads else f"if _len_(_normal_) > {start}: "
-            self.out.line(f"{condition}_subtrees_.append({subtree})")
+        if point is None:
+            return
+        subtree = f"({id(point)}, {start}, _len_(_normal_), {start}offset_, _offset_)"
+        condition = "" if point.reads else f"if _len_(_normal_) > {start}: "
+        self.out.line(f"{condition}_subtrees_.append({subtree})")
+        if isinstance(point, Value):
+            self.out.line(f"_flat_.values.append((_subtrees_[-1], {self._options}))")
 
     def skip(self, literal: str, condition: str = "True") -> None:
         if literal:
@@ -157,5 +154,5 @@ class Flattening(Normalizing):
 
     def end_rests(self, point: Choice, texts: str) -> None:
         with self.out.block(f"for _start_, _left_offset_ in {texts}rests_[::-1]"):
-            subtree = f"({self.out.constant(point)}, _start_, _len_(_normal_), _left_offset_, _offset_)"
+            subtree = f"({id(point)}, _start_, _len_(_normal_), _left_offset_, _offset_)"
             self.out.line(f"_subtrees_.append({subtree})")

@@ -19,7 +19,6 @@ from agdsl.evolve.operators import CODON_BITS, Child, Operator, Operators
 LEAST_LIMIT, MOST_LIMIT = 200, 1000  # codons that a genome may have at first, and may grow to
 DONORS = 64
 CHILDREN_PER_DONOR = 100  # after which new donors are grown
-TRIES = 4  # of an operator, before a codon's mutation stands in for it
 FLOOR, DECAY = 0.15, 0.8
 
 
@@ -67,7 +66,7 @@ class Breeder(Breeding):
         wraps: int = 0,
     ) -> None:
         self.context, self.rng, self.grower, self.engine = context, context.rng, grower, grower.engine
-        self.tools = self.operators(self.rng, self._donors)
+        self.tools = self.operators(self.engine.graph, self.rng, self._donors)
         self._mix: list[Operator] = [getattr(self.tools, name) for name in mix]
         self._weights, self._adaptive = list(mix.values()), adaptive
         self._tries, self._wins = [0.0] * len(mix), [0.0] * len(mix)
@@ -92,7 +91,7 @@ class Breeder(Breeding):
         children = []
         for number, mother, father in zip(numbers, mothers, fathers, strict=True):
             own, other = mother.derivation, father.derivation
-            genome, text = (mother.size and mix[number](own, other)) or self._retried(mix[number], own, other)
+            genome, text = (mother.size and mix[number](own, other)) or self._mutated(own)
             size = len(genome)
             if text is not None and size <= longest:
                 children.append(Individual(Spliced(engine, genome, text), number, size))
@@ -102,12 +101,10 @@ class Breeder(Breeding):
                     break
         return children
 
-    def _retried(self, operator: Operator, mother: Derivation, father: Derivation) -> Child:
-        for _ in range(TRIES if mother.genome else 0):
-            child = operator(mother, father)
-            if child:
-                return child
-        return self.tools.codon_mutation(mother, father)
+    def _mutated(self, mother: Derivation) -> Child:
+        """The child where an operator does not apply."""
+        child = self.tools.subtree_mutation(mother, mother) if mother.flat.subtrees else None
+        return child or self.tools.codon_mutation(mother, mother)
 
     def _mapped(self, genome: Sequence[int]) -> Derivation:
         codons = [*genome] if self._wraps else [*genome, *tail(self.rng)]

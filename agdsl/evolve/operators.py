@@ -8,7 +8,7 @@ from random import Random
 
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.flat import FlatTree, NormalGenome, Subtree
-from agdsl.engine.points import Value
+from agdsl.engine.points import ChoiceGraph
 from agdsl.engine.values import Characters, Options, Reals, below, size_of
 
 CODON_BITS = 30  # the most that CPython divides in one step
@@ -21,8 +21,9 @@ Operator = Callable[[Derivation, Derivation], Child | None]
 class Operators:
     """`donors` is a forest of random derivations, from which mutations take new material."""
 
-    def __init__(self, rng: Random, donors: Callable[[], FlatTree]) -> None:
+    def __init__(self, graph: ChoiceGraph, rng: Random, donors: Callable[[], FlatTree]) -> None:
         self.rng, self.random, self.donors = rng, rng.random, donors
+        self._recursive = {id(point) for point in graph.points if point.cycle}
 
     def subtree_crossover(self, mother: Derivation, father: Derivation) -> Child | None:
         return self._replace(mother.flat, father.flat)
@@ -36,13 +37,13 @@ class Operators:
 
     def wrap_crossover(self, mother: Derivation, father: Derivation) -> Child | None:
         """Adjoin one level of the father around a subtree of the mother."""
-        cut = self._subtree(mother.flat)
-        return self._wrap(mother.flat, cut, cut, father.flat)
+        cut = self._recursive_subtree(mother.flat)
+        return cut and self._wrap(mother.flat, cut, cut, father.flat)
 
     def wrap_mutation(self, mother: Derivation, father: Derivation) -> Child | None:
         """Adjoin a random level, such as one more term or factor."""
-        cut = self._subtree(mother.flat)
-        return self._wrap(mother.flat, cut, cut, self.donors())
+        cut = self._recursive_subtree(mother.flat)
+        return cut and self._wrap(mother.flat, cut, cut, self.donors())
 
     def reshape(self, mother: Derivation, father: Derivation) -> Child | None:
         """Put a new subtree around a part of the old one, as from cos(v/c) to sqrt(1 + v/c)."""
@@ -58,18 +59,16 @@ class Operators:
     def hoist(self, mother: Derivation, father: Derivation) -> Child | None:
         """Take one level out, which undoes an adjunction."""
         tree = mother.flat
-        kept = self._subtree(tree)
-        cut = tree.enclosing(kept, kept[0])
-        return cut and tree.grafted(cut, tree, kept)
+        kept = self._recursive_subtree(tree)
+        cut = kept and tree.enclosing(kept, kept[0])
+        return tree.grafted(cut, tree, kept) if kept and cut else None
 
     def retouch(self, mother: Derivation, father: Derivation) -> Child | None:
         """Change the value of one range or `from`."""
         tree = mother.flat
-        leaves = [subtree for subtree in tree.subtrees if type(subtree[0]) is Value]
-        if not leaves:
+        if not tree.values:
             return None
-        leaf = leaves[int(self.random() * len(leaves))]
-        options = tree.options_of(leaf)
+        leaf, options = tree.values[int(self.random() * len(tree.values))]
         index = self.other_value(options, tree.genome[leaf[1]])
         return tree.replaced(leaf, type(tree.genome)([index]), str(options[index]))
 
@@ -108,8 +107,12 @@ class Operators:
         start, end = sorted((int(self.random() * shared), int(self.random() * shared)))
         return own[:start] + other[start:end] + own[end:], None
 
-    def _subtree(self, tree: FlatTree) -> Subtree:
-        return tree.subtrees[int(self.random() * len(tree.subtrees))]
+    def _recursive_subtree(self, tree: FlatTree) -> Subtree | None:
+        for _ in range(4):
+            subtree = tree.subtrees[int(self.random() * len(tree.subtrees))]
+            if subtree[0] in self._recursive:
+                return subtree
+        return None
 
     def _replace(self, tree: FlatTree, donor: FlatTree) -> Child | None:
         subtrees, random = tree.subtrees, self.random
@@ -119,7 +122,7 @@ class Operators:
 
     def _wrap(self, tree: FlatTree, cut: Subtree, kept: Subtree, donor: FlatTree) -> Child | None:
         """In place of `cut`, put a subtree of the donor with `kept` at its foot."""
-        feet = donor.by_point.get(kept[0]) if cut[0].grows or cut is not kept else None
+        feet = donor.by_point.get(kept[0])
         if not feet:
             return None
         foot = feet[int(self.random() * len(feet))]

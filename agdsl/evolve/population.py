@@ -46,8 +46,9 @@ class Population:
             founders = known + self._newcomers(self._founders - len(known), needed=not known)
             if founders or not self.members:
                 return founders
-        parents = self.survival.parents(2 * self._children)
-        children = self.breeder.children(parents[: self._children], parents[self._children :])
+        # Each parent is a mother once and a father once, which halves the trees that have to be built.
+        parents = self.survival.parents(self._children)
+        children = self.breeder.children(parents, parents[1:] + parents[:1])
         return self._newcomers(self._immigrants, needed=False) + children
 
     def _newcomers(self, count: int, needed: bool) -> list[Individual]:

@@ -102,11 +102,11 @@ def _prunings(derivation: Derivation, grammar: Grammar, problem: Regression) -> 
     One of another rule is tried as the first alternative, which by custom is the plainest.
     """
     tree, size = derivation.flat, problem.size(derivation)
-    genome, rules = tree.genome, dict.fromkeys(point for point in tree.by_point if point.name)
+    genome, rules = tree.genome, set(map(id, grammar.engine.graph.rules.values())) & tree.by_point.keys()
     cuts = set()
     for kept in (subtree for subtree in tree.subtrees if subtree[0] in rules):
         for cut in filter(None, (tree.enclosing(kept, rule) for rule in rules)):
-            first_alternative = () if cut[0] is kept[0] else (0,)
+            first_alternative = () if cut[0] == kept[0] else (0,)
             cuts.add((*genome[: cut[1]], *first_alternative, *genome[kept[1] : kept[2]], *genome[cut[2] :]))
     mapped = (grammar.engine.map_exactly(list(cut)) for cut in sorted(cuts, key=lambda cut: (-len(cut), cut)))
     return islice((pruned for pruned in mapped if pruned.valid and problem.size(pruned) < size), _PRUNINGS)

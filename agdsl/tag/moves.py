@@ -157,7 +157,7 @@ class Moves:
             for place, point in below(plan.point, plan.choice).items():
                 if place not in plan.children:
                     starts[self.slots[plan, place]] = at
-                    at = ends.get((point, at), at)
+                    at = ends.get((id(point), at), at)
                 elif (end := match(plan.children[place], at, starts)) is None:
                     return None
                 else:
@@ -172,11 +172,15 @@ class Moves:
                 starts: dict[Hole, int] = {}
                 if match(move.plan, at, starts) is not None:
                     foot = starts[move.foot] if move.foot else -1
-                    fitting.append((ends.get((hole.point, foot), foot) - foot, -move.number, move, starts))
+                    fitting.append(
+                        (ends.get((id(hole.point), foot), foot) - foot, -move.number, move, starts)
+                    )
             if fitting:
                 _, _, move, starts = max(fitting)  # Of `a + b`'s two trees, the one whose foot holds more.
                 yield hole, move
-                pending += [(inner, start) for inner, start in starts.items() if (inner.point, start) in ends]
+                pending += [
+                    (inner, start) for inner, start in starts.items() if (id(inner.point), start) in ends
+                ]
 
 
 def _first_codons(point: ChoicePoint) -> Sequence[int]:

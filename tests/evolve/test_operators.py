@@ -54,7 +54,7 @@ def test_a_spliced_child_is_what_its_genome_maps_to(seed):
     assert g.engine.graph.plain
     parents = [g.map(d.genome) for d in g.samples(12, seed=seed)]
     donors = FlatTree.forest([parent.flat for parent in parents[:4]])
-    operators, checked = Operators(rng, lambda: donors), 0
+    operators, checked = Operators(g.engine.graph, rng, lambda: donors), 0
     for name in TREE_OPERATORS * 15:
         if child := getattr(operators, name)(*rng.sample(parents, 2)):
             genome, text = child
@@ -79,7 +79,7 @@ def test_a_grammar_that_runs_code_is_not_plain(rule):
 
 def children(name, mother, father):
     g = agdsl.loads('<e> ::= "f(" <e> ")" | "(" <e> "+" <e> ")" | "x" | "y"')
-    operator = getattr(Operators(Random(0), FlatTree), name)
+    operator = getattr(Operators(g.engine.graph, Random(0), FlatTree), name)
     made = (operator(g.parse(mother), g.parse(father)) for _ in range(200))
     return {text for _, text in filter(None, made)}
 
