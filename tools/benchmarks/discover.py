@@ -19,7 +19,8 @@ def run(options):
     (rate, error), (old_rate, old_error) = (np.exp(np.log(runs).mean(axis=0)) for runs in (now, before))
     verdict = at_least(rate / old_rate, TARGET, error <= old_error)
     row = [f"{len(laws)} functions, {evaluations:,} evaluations", rate, old_rate, error, old_error, *verdict]
-    return table("work | evaluations/s | before | test error | before | speed-up | target | result", [row])
+    rates, errors = "evaluations/s | evaluations/s before", "test error | test error before"
+    return table(f"work | {rates} | {errors} | speed-up | target | result", [row])
 
 
 def attempt(law, evaluations, seed):
