@@ -1,14 +1,10 @@
 """Derivations as indented text, as HTML for notebooks, and as Graphviz source. Nothing here recurses."""
 
 import reprlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from itertools import islice
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from agdsl.engine.derivation import Derivation
-    from agdsl.engine.tree import Node
+from typing import Any, Protocol
 
 # Past this depth a line gives its depth as a number, so that the output grows only with the tree.
 MAX_INDENT = 40
@@ -20,12 +16,24 @@ _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 80
 
 
-def outline(node: "Node") -> str:
+class Drawable(Protocol):
+    """A node of a derivation's tree."""
+
+    symbol: str
+    attrs: dict[str, Any]
+
+    @property
+    def text(self) -> str: ...
+    @property
+    def parts(self) -> Sequence["Drawable | str"]: ...
+
+
+def outline(node: Drawable) -> str:
     """One line for each node and each piece of text, indented by depth."""
     return "\n".join(_margin(depth) + _label(part) for part, depth, _ in _parts(node))
 
 
-def dot(node: "Node") -> str:
+def dot(node: Drawable) -> str:
     lines = ["digraph derivation {", "  ordering=out"]
     for number, (part, _, parent) in enumerate(_parts(node)):
         # Graphviz reads entities and backslash codes even in a plain label.
@@ -36,7 +44,7 @@ def dot(node: "Node") -> str:
     return "\n".join([*lines, "}\n"])
 
 
-def tree_html(node: "Node") -> str:
+def tree_html(node: Drawable) -> str:
     parts, rows = _parts(node), []
     for part, depth, _ in islice(parts, MAX_ROWS):
         row = escape(_cut(_label(part), _MAX_LABEL))
@@ -48,10 +56,10 @@ def tree_html(node: "Node") -> str:
     return _pre("\n".join(rows))
 
 
-def derivation_html(derivation: "Derivation") -> str:
-    if (tree := derivation.tree) is None:
-        return _pre(f"<i>not valid:</i> {escape(derivation.reason or '')}")
-    attributes = _attributes(derivation.attrs, "\n")
+def derivation_html(tree: Drawable | None, attrs: Mapping[str, Any], reason: str | None) -> str:
+    if tree is None:
+        return _pre(f"<i>not valid:</i> {escape(reason or '')}")
+    attributes = _attributes(attrs, "\n")
     return (
         _pre(f"<b>{escape(_cut(tree.text, MAX_TEXT))}</b>")
         + (attributes and _pre(attributes))
@@ -59,19 +67,19 @@ def derivation_html(derivation: "Derivation") -> str:
     )
 
 
-def _parts(root: "Node") -> Iterator[tuple["Node | str", int, int]]:
+def _parts(root: Drawable) -> Iterator[tuple[Drawable | str, int, int]]:
     """Each node and piece of text in order, with its depth and the number of its parent."""
-    pending: list[tuple[Node | str, int, int]] = [(root, 0, 0)]
+    pending: list[tuple[Drawable | str, int, int]] = [(root, 0, 0)]
     number = 0
     while pending:
-        yield (entry := pending.pop())
-        part, depth, _ = entry
+        part, depth, parent = pending.pop()
+        yield part, depth, parent
         if not isinstance(part, str):
             pending += [(child, depth + 1, number) for child in reversed(part.parts)]
         number += 1
 
 
-def _label(part: "Node | str") -> str:
+def _label(part: Drawable | str) -> str:
     return repr(part) if isinstance(part, str) else f"<{part.symbol}>"
 
 

@@ -14,6 +14,7 @@ from agdsl import checks, ir, syntax
 from agdsl.engine.choosers import Sampler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
+from agdsl.engine.namespace import Namespace
 from agdsl.engine.points import Choice
 from agdsl.engine.sampling import samples
 from agdsl.errors import BlockError, ParseError, UsageError, whole_number
@@ -36,20 +37,32 @@ class Survey:
 class Grammar:
     """Made by `load` or `loads`. It never changes, and may be shared between threads."""
 
-    def __init__(self, definition: ir.Grammar, params: Mapping[str, Any], seed: int) -> None:
-        self.definition = definition
+    def __init__(self, namespace: Namespace) -> None:
+        self.definition = definition = namespace.grammar
         if definition.rules:
-            self.engine = Engine(definition, params, seed)
+            self.engine = Engine(definition, namespace)
         else:
             from agdsl.tag.pure import PureEngine
 
-            self.engine = PureEngine(definition, params, seed)
+            self.engine = PureEngine(definition, namespace)
         self.map = self.engine.map  # Bound here since one more call would show, on short genomes.
 
     @property
     def params(self) -> dict[str, Any]:
         """The value of every declared param."""
         return dict(self.engine.namespace.params)
+
+    def computed(self) -> dict[str, Any]:
+        """The plain data that was computed at load, in a form that strict JSON holds."""
+        return self.engine.namespace.computed()
+
+    def with_computed(self, values: Mapping[str, Any]) -> "Grammar":
+        """This grammar with the data of an earlier load put back, such as the order of `list(set(...))`.
+
+        Values that came from another source, seed or given params are not used.
+        """
+        namespace = self.engine.namespace.with_computed(values)
+        return self if namespace is self.engine.namespace else Grammar(namespace)
 
     def sample(self, seed: int | None = None, max_depth: int | None = None) -> Derivation:
         """A random valid derivation. If none is found, SampleError names the guard that vetoed most."""
@@ -135,4 +148,4 @@ def loads(
     if not isinstance(text, str):
         raise UsageError(f"loads takes a grammar's text, and load its path; this is {text!r:.60}")
     definition = checks.validate(text, path, dialect, params, start)
-    return Grammar(definition, params or {}, whole_number("seed", seed))
+    return Grammar(Namespace(definition, params or {}, whole_number("seed", seed)))

@@ -74,7 +74,7 @@ class Shape:
             ready.append((key, below + 1)) if isinstance(key, str) else ready.appendleft((key, below))
 
         for key, choices in self.choices.items():
-            for choice in choices:
+            for choice in (choice for choice in choices if choice.weight):
                 needs = {child.key for child in choice.children if child.low and self.choices.get(child.key)}
                 for need in needs:
                     waiting.setdefault(need, []).append((key, needs))

@@ -1,4 +1,4 @@
-"""Answers to "which alternative?": from codons, from random numbers, or from a plan."""
+"""Answers to "which alternative?": from codons, or from random numbers."""
 
 import math
 from bisect import bisect_right
@@ -13,6 +13,8 @@ from agdsl.engine.trace import Step
 
 
 class Codons:
+    """Reads a genome, from its start again up to `wraps` times."""
+
     def __init__(self, genome: list[int], wraps: int = 0) -> None:
         self._genome, self._limit = genome, len(genome) * (wraps + 1)
         self.used = 0
@@ -64,10 +66,12 @@ class Sampler:
     def among(self, step: Step, weights: Sequence[int]) -> int:
         """Pick an alternative, of those that the limits leave."""
         bounds = list(accumulate(weights))
-        return bisect_right(bounds, self.rng.random() * bounds[-1])
+        return bisect_right(bounds, values.below(self.rng, bounds[-1]))
 
     def below(self, step: Step, size: int) -> int:
         """Pick a value or a count."""
+        if type(step.options) is values.Characters:
+            return step.options.draw(self.rng)
         return values.below(self.rng, size)
 
     def _limit(self, step: Step) -> float:
@@ -90,17 +94,16 @@ class Sampler:
 
     def _allowed(self, step: Step, point: Choice, hurry: bool) -> Sequence[int]:
         room = self.max_depth - step.depth + bool(point.name)
-        weights = [
-            weight * (option.depth <= room)
-            for weight, option in zip(step.options, point.options, strict=True)
+        options = list(zip(step.options, point.options, strict=True))
+        # Where guards have left only what is too deep, the trace will say so.
+        weights = [weight if option.depth <= room else 0 for weight, option in options]
+        weights = weights if any(weights) else step.options
+        if not hurry:
+            return weights
+        options = list(zip(weights, point.options, strict=True))
+        least = min(option.size for weight, option in options if weight)
+        pressed = step.index >= self._ceiling
+        return [
+            weight if option.size == least or not (option.recursive or pressed) else 0
+            for weight, option in options
         ]
-        if not any(weights):
-            weights = step.options  # Guards have left only what is too deep, and the trace will say so.
-        if hurry:
-            least = min(option.size for weight, option in zip(weights, point.options, strict=True) if weight)
-            pressed = step.index >= self._ceiling
-            return [
-                weight * (option.size == least or not (option.recursive or pressed))
-                for weight, option in zip(weights, point.options, strict=True)
-            ]
-        return weights

@@ -1,22 +1,26 @@
 """Writes one Python function for each rule. The order of evaluation is here alone."""
 
 import ast
-import builtins
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from operator import setitem
 from typing import Any
 
+from attrs import frozen
+
 from agdsl import ir
-from agdsl.analysis.references import SELF, local_names, schedule
+from agdsl.analysis.references import SELF, schedule
 from agdsl.analysis.sites import mutations
-from agdsl.engine import journal, runtime, values
+from agdsl.engine import runtime, values
+from agdsl.engine.barrier import JournaledFunctions
 from agdsl.engine.elements import Elements
 from agdsl.engine.modes import Bound, Piece, Place
 from agdsl.engine.points import Choice, Option
 from agdsl.engine.scope import Flow, Scope, parameter
 from agdsl.engine.wiring import is_lone
+from agdsl.objects.journal import CONSTANT
+from agdsl.objects.readonly import copier
 
 _RUNTIME = {
     "_UNSET_": runtime.UNSET,
@@ -24,37 +28,49 @@ _RUNTIME = {
     **{f"_{each.__name__}_": each for each in (len, str, int, type, map, range, partial, setitem)},
     **{f"_{each.__name__}_": each for each in (values.between, values.items, values.counts, values.whole)},
     **{f"_{each.__name__}_": each for each in (runtime.Veto, runtime.unset, runtime.append, runtime.inherit)},
-    **{f"_{each.__name__}_": each for each in (runtime.duplicate, runtime.gathered, journal.Subscripted)},
+    **{f"_{each.__name__}_": each for each in (runtime.duplicate, runtime.gathered)},
+    "_CONSTANT_": CONSTANT,
     "_size_of_": values.size_of,
 }
 _ABOVE = Place("_parent_", "_place_")
 
 
+@frozen
+class Program:
+    """A grammar as compiled in one mode."""
+
+    derive: Callable[..., tuple[Any, ...]]  # takes the mode's parameters, and gives the text and attributes
+    deep: bool  # It keeps its own stack, so Python's recursion limit does not bind it.
+    source: Callable[[], str]
+
+
 class Compiler(Elements):
-    def build(self) -> Callable[..., Any]:
-        """The function that derives the root. It takes the mode's parameters and a Derivation to fill."""
+    """Writes the functions of the rules, around the code for their elements."""
+
+    def build(self) -> Program:
         for point in self.graph.rules.values():
             self._rule(point)
         self._root()
         names = self.namespace.names | _RUNTIME | self.out.constants
         exec(self.out.compile(self.namespace.filename), names)
-        root: Callable[..., Any] = names["_root_"]
-        return (lambda *arguments: runtime.unwind(root(*arguments))) if self.deep else root
+        derive = partial(runtime.unwind, names["_root_"]) if self.deep else names["_root_"]
+        return Program(self.namespace.watched(derive), self.deep, self.out.text)
 
     def _root(self) -> None:
         grammar, out, wiring = self.namespace.grammar, self.out, self.wiring
         out.origin = self.graph.start.span.line
-        with self.function("_root_", [*self.mode.parameters, "_result_"]):
+        with self.function("_root_", self.mode.parameters):
+            if self.journaled and grammar.python:
+                out.line(f"_run_.journaled = {out.constant(JournaledFunctions(self.namespace))}")
+            if self.journaled and self.namespace.watch.caches:
+                out.line(f"_run_.caches = {out.constant(self.namespace.watch.caches)}")
             scope = Scope(out, wiring, "", list(self.namespace.starts), ir.Alternative(()))
             for name, value in self.namespace.starts.items():
-                fresh = f"{out.constant(runtime.copier(value))}()"
+                fresh = f"{out.constant(copier(value))}()"
                 out.line(f"{parameter(name)} = {f'[{fresh}]' if name in wiring.cells else fresh}")
             flow = Flow(scope, 0, {}, {name: scope.variable(0, name) for name in wiring.root})
-            out.line(
-                f"_result_.text = {self.derive(ir.Symbol(grammar.start), self.graph.start, _ABOVE, flow)}"
-            )
-            if flow.wanted:
-                out.line(f"_result_._held = {', '.join(flow.wanted.values())},")
+            text = self.derive(ir.Symbol(grammar.start), self.graph.start, _ABOVE, flow)
+            out.line(f"return {', '.join([text, *flow.wanted.values()])},")
 
     def _rule(self, point: Choice) -> None:
         assert point.name
@@ -69,7 +85,7 @@ class Compiler(Elements):
 
         def derive(node: str, number: int) -> None:
             scope, option = scopes[number], point.options[number]
-            scope.step, scope.journaled = node, self._needs_journal(inputs, option.alternative)
+            scope.step, scope.journaled = node, self.journaled
             out.origin = option.alternative.span.line
             with self._apart(option.alternative):
                 finish(node, self._alternative(scope, option), scope)
@@ -81,18 +97,9 @@ class Compiler(Elements):
             wordless = Scope(out, self.wiring, point.name, inputs, ir.Alternative(()))
             self.choice(point, _ABOVE, weights, derive, lambda node, word: finish(node, word, wordless))
 
-    def _needs_journal(self, inputs: list[str], alternative: ir.Alternative) -> bool:
-        """Whether it can change anything that outlives a veto: what it was given, or through an ARG."""
-        arguments = (each.tree for element in ir.walk(alternative.elements) for each in ir.arguments(element))
-        calls = any(isinstance(node, ast.Call) for argument in arguments for node in ast.walk(argument))
-        return self.mode.undoes and self.graph.start.vetoes and (bool(inputs) or calls)
-
     @contextmanager
     def _apart(self, alternative: ir.Alternative) -> Iterator[None]:
-        """Alternatives share a function, unless one's local names would hide a global from the others."""
-        if not any(
-            name in self.namespace.names or hasattr(builtins, name) for name in local_names(alternative)
-        ):
+        if not self.stands_apart(alternative):
             yield
             return
         with self.function(name := self.out.name("alternative"), self.mode.parameters):
@@ -103,9 +110,11 @@ class Compiler(Elements):
         if option.weight is not None:
             return option.weight
         when, weight = option.alternative.when, option.alternative.weight
-        self.out.origin = option.alternative.span.line
+        self.out.origin, scope.journaled = option.alternative.span.line, self.journaled
         value = "1" if weight is None else f"_whole_({self.code(scope, weight, 0)})"
-        return self.out.assign("weight", f"{value} if {self.code(scope, when, 0)} else 0" if when else value)
+        return self.out.assign(
+            "weight", f"{value} if {self.code(scope, when, 0, 'peek')} else 0" if when else value
+        )
 
     def _alternative(self, scope: Scope, option: Option) -> str:
         """Write the steps of the manual's "Order", and give an expression for the text."""
@@ -121,7 +130,7 @@ class Compiler(Elements):
 
         for statement, derived in schedule(scope.symbol, alternative):
             derive_up_to(derived)
-            out.line(out.hole(self.translator(scope, None).visit(statement)))
+            self.statement(scope, statement)
         derive_up_to(len(alternative.elements))
         for name in copied_up:
             own, child = scope.target(SELF, name), scope.target(0, name)
@@ -137,7 +146,7 @@ class Compiler(Elements):
 
         scope.texts[SELF] = text
         for statement in alternative.after.body if alternative.after else ():
-            out.line(out.hole(self.translator(scope, None).visit(statement)))
+            self.statement(scope, statement)
         return text()
 
     def _prepare(self, scope: Scope, copied_up: list[str]) -> list[Flow]:

@@ -2,36 +2,36 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from operator import length_hint
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, overload
 
 from agdsl import display
-from agdsl.engine import tree
+from agdsl.engine import points, tree
+from agdsl.engine.codons import VetoLog
 from agdsl.engine.flat import FlatTree, NormalGenome
-from agdsl.engine.reading import Reading
 from agdsl.engine.runtime import VETOED
 from agdsl.engine.values import Reals
+from agdsl.engine.wiring import Wiring
 from agdsl.errors import UsageError
 
-if TYPE_CHECKING:
-    from agdsl.engine.machine import Engine
-
-Value = TypeVar("Value")
+Outputs = tuple[Any, ...]  # the root's text, and then its attributes
+_Result = TypeVar("_Result")
 
 
-class _Lazy(Generic[Value]):
+class _Lazy(Generic[_Result]):
     """functools.cached_property without the lock that Python 3.11 shares among all instances."""
 
-    def __init__(self, compute: Callable[[Any], Value]) -> None:
+    def __init__(self, compute: Callable[[Any], _Result]) -> None:
         self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
 
     @overload
-    def __get__(self, owner: None, kind: type) -> "_Lazy[Value]": ...
+    def __get__(self, owner: None, kind: type) -> "_Lazy[_Result]": ...
     @overload
-    def __get__(self, owner: "Derivation", kind: type) -> Value: ...
-    def __get__(self, owner: "Derivation | None", kind: type) -> "Value | _Lazy[Value]":
+    def __get__(self, owner: "Derivation", kind: type) -> _Result: ...
+    def __get__(self, owner: "Derivation | None", kind: type) -> "_Result | _Lazy[_Result]":
         if owner is None:
             return self
-        setattr(owner, self._name, value := self._compute(owner))
+        value = self._compute(owner)
+        setattr(owner, self._name, value)
         return value
 
 
@@ -43,18 +43,35 @@ class Real(NamedTuple):
     high: float
 
 
+class Deriver(Protocol):
+    """What a derivation asks of its engine."""
+
+    graph: points.ChoiceGraph
+    wiring: Wiring
+
+    def outputs(self, genome: list[int]) -> Outputs: ...
+    def tree(self, genome: list[int]) -> tree.Node: ...
+    def flat_tree(self, genome: list[int]) -> FlatTree: ...
+    def normal_genome(self, genome: list[int]) -> NormalGenome: ...
+    def map_exactly(self, genome: list[int]) -> "Derivation": ...
+    def restore(self, genome: list[int], used: int, reason: str | None) -> "Derivation": ...
+
+
 class Derivation:
     """`text` is None, and `reason` says why, when it is not valid. The rest is worked out on demand."""
 
-    text: str | None = None
-    reason: str | None = None
-    _held: tuple[Any, ...] = ()
-    _reading: Reading | None = None
+    text: str | None
+    outcome: Outputs | str = ()  # a string is the reason
+    genome: list[int]  # The codons that survived. They map to the same, with no veto and no wrapping.
+    used: int  # how many codons were read, vetoed and wrapped ones included
 
-    def __init__(self, engine: "Engine", codons: list[int], unread: Iterator[int]) -> None:
-        self._engine = engine
-        self._codons = codons
-        self._unread = unread
+    def __init__(self, engine: Deriver, outcome: Outputs | str, genome: list[int], used: int) -> None:
+        self._engine, self.outcome, self.genome, self.used = engine, outcome, genome, used
+        self.text = None if type(outcome) is str else outcome[0]
+
+    @property
+    def reason(self) -> str | None:
+        return self.outcome if isinstance(self.outcome, str) else None
 
     @property
     def valid(self) -> bool:
@@ -66,22 +83,13 @@ class Derivation:
         return self.reason is not None and self.reason.startswith(VETOED)
 
     @_Lazy
-    def used(self) -> int:
-        """How many codons were read, vetoed and wrapped ones included."""
-        return len(self._codons) - (length_hint(self._unread) or 1)
-
-    @_Lazy
-    def genome(self) -> list[int]:
-        """The codons that survived. They map to the same derivation, with no veto and no wrapping."""
-        if self._reading is not None and self._reading.cuts and self.text is not None:
-            return self._reading.survivors(self._codons[: self.used], len(self._codons))
-        return self._codons[: self.used]
-
-    @_Lazy
     def attrs(self) -> dict[str, Any]:
         """The root's attributes, shared ones included."""
         wiring = self._engine.wiring
-        return tree.attributes(zip(wiring.root, self._held, strict=False), wiring.cells)
+        if self.text is None or not wiring.root:
+            return {}
+        outputs = self.outcome if len(self.outcome) > 1 else self._engine.outputs(self.genome)
+        return tree.attributes(zip(wiring.root, outputs[1:], strict=True), wiring.cells)
 
     @_Lazy
     def tree(self) -> tree.Node | None:
@@ -124,16 +132,45 @@ class Derivation:
         return self._engine.restore, (self.genome, self.used, self.reason)
 
     def _repr_html_(self) -> str:
-        return display.derivation_html(self)
+        return display.derivation_html(self.tree, self.attrs, self.reason)
 
     def __repr__(self) -> str:
         return f"Derivation({self.text!r})" if self.valid else f"Derivation(invalid: {self.reason})"
 
 
+class Mapped(Derivation):
+    """A derivation of the fast path, which works out its genome only if someone asks."""
+
+    def __init__(
+        self,
+        engine: Deriver,
+        outcome: Outputs | str,
+        codons: list[int],
+        unread: Iterator[int],
+        log: VetoLog | None,
+    ) -> None:
+        self._engine = engine
+        self.outcome = outcome
+        self.text = None if type(outcome) is str else outcome[0]
+        self._reading = codons, unread, log
+
+    @_Lazy
+    def used(self) -> int:
+        codons, unread, _ = self._reading
+        return len(codons) - (length_hint(unread) or 1)
+
+    @_Lazy
+    def genome(self) -> list[int]:
+        codons, _, log = self._reading
+        if log is not None and log.cuts and self.text is not None:
+            return log.survivors(codons[: self.used], len(codons))
+        return codons[: self.used]
+
+
 class Spliced(Derivation):
     """A derivation of a plain grammar that was put together from slices of others, and never mapped."""
 
-    def __init__(self, engine: "Engine", normal_genome: NormalGenome, text: str) -> None:
+    def __init__(self, engine: Deriver, normal_genome: NormalGenome, text: str) -> None:
         self._engine = engine
         self.normal_genome = normal_genome
         self.text = text

@@ -1,13 +1,17 @@
 """Writes the code that derives each kind of element."""
 
+import ast
+import builtins
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from attrs import evolve
 
 from agdsl import ir
-from agdsl.analysis.references import SELF
+from agdsl.analysis.names import Code
+from agdsl.analysis.references import SELF, local_names
 from agdsl.engine import values
+from agdsl.engine.barrier import Barrier
 from agdsl.engine.blocks import Translator
 from agdsl.engine.modes import Bound, Mode, Piece, Place
 from agdsl.engine.namespace import Namespace
@@ -42,6 +46,7 @@ class Elements:
             name: f"_{name}_rule_" for name in graph.rules if f"_{name}".isidentifier() and name.isascii()
         }
         self.functions |= {name: self.out.name("rule") for name in graph.rules if name not in self.functions}
+        self.journaled = mode.undoes and graph.start.vetoes
         self._loops = 0
 
     @contextmanager
@@ -55,11 +60,29 @@ class Elements:
         call = f"{function}({', '.join(arguments)})"
         return f"(yield {call})" if self.deep else call
 
-    def translator(self, scope: Scope, before: int | None) -> Translator:
-        return Translator(scope, self.mode, self.namespace, before)
+    def statement(self, scope: Scope, statement: ast.stmt) -> None:
+        if self.journaled:
+            statement = self._barrier(scope, None).visit(statement)
+        self.out.line(self.out.hole(Translator(scope, self.mode, self.namespace, None).visit(statement)))
 
-    def code(self, scope: Scope, expression: ir.Expression, before: int | None) -> str:
-        return self.translator(scope, before).hole(expression.tree)
+    def code(self, scope: Scope, expression: ir.Expression, before: int | None, use: str = "touch") -> str:
+        """`use` is the journal's method for what is done with the value."""
+        tree = expression.tree
+        if self.journaled:
+            barrier = self._barrier(scope, expression)
+            tree = barrier.truth(tree) if use == "peek" else barrier.read(use, tree)
+        code = Translator(scope, self.mode, self.namespace, before).hole(tree)
+        if self.journaled and _is_nested(expression, scope.alternative) and binds_names(expression):
+            self.out.line("_run_.log(None)")
+        return code
+
+    def _barrier(self, scope: Scope, expression: ir.Expression | None) -> Barrier:
+        code = Code(ir.code(scope.alternative))
+        if expression and _is_nested(expression, scope.alternative):
+            # A group or a repetition has vetoes of its own, and all of the node's state is older than those.
+            attributes = {node.attr for node in code.nodes if isinstance(node, ir.Ref)}
+            return Barrier(self.namespace, code, attributes, code.local)
+        return Barrier(self.namespace, code, self.wiring.handed, ())
 
     def derive(self, element: ir.Element, point: ChoicePoint | None, at: Place, flow: Flow) -> str:
         """Derive an element and set the variables that are wanted of it. Gives the variable with its text."""
@@ -100,7 +123,8 @@ class Elements:
         if name not in self.wiring.inherited:
             return given or flow.scope.blank(name)
         if name in self.wiring.cells:
-            return f"_inherit_({given}, {own})" if given else f"[{own}[0]]"
+            journal = "_run_" if self.journaled else "None"
+            return f"_inherit_({given}, {own}, {journal})" if given else f"[{own}[0]]"
         return f"{own} if {given} is _UNSET_ else {given}" if given else own
 
     def _symbol(self, point: Choice, at: Place, flow: Flow) -> str:
@@ -124,7 +148,8 @@ class Elements:
         """Expressions for what a value or a count is chosen from, and for how many there are."""
         if point.options is not None and (size := values.size_of(point.options)):
             return self.out.constant(point.options), size
-        arguments = ", ".join(self.code(flow.scope, each, flow.place) for each in ir.arguments(element))
+        use = "offer" if isinstance(element, ir.From) else "touch"
+        arguments = ", ".join(self.code(flow.scope, code, flow.place, use) for code in ir.arguments(element))
         options = self.out.assign("options", f"{convert}({arguments})")
         count = self.out.assign("size", f"_size_of_({options})")
         shown = "..".join(each.source for each in ir.arguments(element))
@@ -141,10 +166,13 @@ class Elements:
             element, point, "_items_" if isinstance(element, ir.From) else "_between_", flow
         )
         index = self.mode.pick(point, at, options, size)[1]
-        value = f"{options}[{index}]"
         if "value" in flow.wanted:
             index = out.assign("index", index)
-            value = out.assign("value", f"{options}[{index}]")
+        value = f"{options}[{index}]"
+        if self.journaled and isinstance(element, ir.From) and point.options is None:
+            value = f"_run_.touch({value})"
+        if "value" in flow.wanted:
+            value = out.assign("value", value)
             out.line(f"{flow.wanted['value']} = {f'[{value}]' if 'value' in self.wiring.cells else value}")
         if point.options is not None and isinstance(size, int) and size <= _TABLE_LIMIT:
             return out.assign(
@@ -211,6 +239,26 @@ class Elements:
                 self.out.line("break")
             with self.out.block("except _Veto_ as _veto_"):
                 self.mode.retry(node)
+                if point.name:
+                    self._forget_locals(point)
+
+    def _forget_locals(self, rule: Choice) -> None:
+        """The next attempt must not find the names that this one has bound."""
+        sharing = [option.alternative for option in rule.options if not self.stands_apart(option.alternative)]
+        names = sorted({name for alternative in sharing for name in local_names(alternative)})
+        guards = [
+            guard for option in rule.options for guard in (option.alternative.when, option.alternative.weight)
+        ]
+        if any(binds_names(guard) for guard in guards if guard):
+            self.out.line("_run_.restart()")  # Those were bound before the first attempt.
+        elif names:
+            self.out.line(f"{' = '.join(names)} = None; del {', '.join(names)}")
+
+    def stands_apart(self, alternative: ir.Alternative) -> bool:
+        """Alternatives share a function, unless one's local names would hide a global from the others."""
+        return any(
+            name in self.namespace.names or hasattr(builtins, name) for name in local_names(alternative)
+        )
 
     def _group(self, point: Choice, at: Place, flow: Flow) -> str:
         out, text = self.out, self.out.name("text")
@@ -261,3 +309,19 @@ class Elements:
         text = out.name("text")
         out.line(f"{', '.join([text, *flow.wanted.values()])} = {self.call(name, self.mode.parameters)}")
         return text
+
+
+def binds_names(expression: ir.Expression) -> bool:
+    return any(isinstance(node, ast.NamedExpr) for node in ast.walk(expression.tree))
+
+
+def _is_nested(expression: ir.Expression, alternative: ir.Alternative) -> bool:
+    """Whether it stands inside a group or a repetition."""
+    inner = (
+        element for outer in alternative.elements for element in ir.walk([outer]) if element is not outer
+    )
+    for element in inner:
+        pieces = [element.code] if isinstance(element, ir.Computed) else ir.arguments(element)
+        if any(piece is expression for piece in pieces):
+            return True
+    return False

@@ -2,51 +2,65 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from itertools import repeat
 from random import Random
-from typing import Any
+from typing import Any, cast
 
 from agdsl import ir
 from agdsl.engine import modes, tree
 from agdsl.engine.choosers import Codons
-from agdsl.engine.compiler import Compiler
-from agdsl.engine.derivation import Derivation
+from agdsl.engine.codons import RandomCodons, VetoLog
+from agdsl.engine.compiler import Compiler, Program
+from agdsl.engine.derivation import Derivation, Mapped, Outputs
 from agdsl.engine.flat import Flattening, FlatTree, NormalGenome, Normalizing
 from agdsl.engine.namespace import Namespace
 from agdsl.engine.points import ChoiceGraph, nodes_per_codon
-from agdsl.engine.reading import Dice, Reading
-from agdsl.engine.runtime import END, VETOED, Invalid, Restart, Veto
-from agdsl.engine.trace import ABOVE_ROOT, Chooser, Step, Trace, codon_of
+from agdsl.engine.runtime import END, VETOED, Invalid, Signal, TooDeep, Veto
+from agdsl.engine.trace import ABOVE_ROOT, REPLAY_ALLOWANCE, Chooser, Trace
 from agdsl.engine.wiring import Wiring
 from agdsl.errors import BlockError, UsageError, whole_number
+from agdsl.objects.journal import Journal, Restart
 
-_NOTHING = iter(())
+Outcome = Outputs | Signal | Restart
 
 
 class Engine:
-    def __init__(self, grammar: ir.Grammar, params: Mapping[str, Any], seed: int) -> None:
-        self.grammar, self.overrides, self.seed = grammar, dict(params), seed
+    """A grammar's compiled programs, one for each mode that has been asked for, and the ways to run them."""
+
+    def __init__(self, grammar: ir.Grammar, namespace: Namespace) -> None:
+        self.grammar, self.namespace = grammar, namespace
         self.retries: int = grammar.option("retries")
         self.max_steps: int = grammar.option("max_steps")
-        self.namespace = Namespace(grammar, params, seed)
-        self.graph = ChoiceGraph(grammar, self.namespace)
+        self.graph = ChoiceGraph(grammar, namespace)
+        if not self.graph.plain:
+            namespace.start_watching()
         self.wiring = Wiring(grammar)
-        self._compiled: dict[tuple[type[modes.Mode], bool], Callable[..., None]] = {}
+        self._programs: dict[tuple[type[modes.Mode], bool], Program] = {}
         self._vetoes = self.graph.start.vetoes
         self._mode = modes.Undoing if self._vetoes else modes.Mode
-        self._fast = self._function(self._mode, deep=False)
+        self.mapper = self._program(self._mode, deep=False)
         # With fewer codons and vetoes than this, a derivation cannot pass max_steps, and need not count.
         self.safe_length = int(self.max_steps / nodes_per_codon(self.graph))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Engine, (self.grammar, self.overrides, self.seed)
+        return Engine, (self.grammar, self.namespace)
 
-    def _function(self, mode: type[modes.Mode], deep: bool) -> Callable[..., None]:
-        if (mode, deep) not in self._compiled:
-            compiler = Compiler(self.namespace, self.graph, self.wiring, mode, deep)
-            self._compiled[mode, deep] = compiler.build()
-        return self._compiled[mode, deep]
+    def _program(self, mode: type[modes.Mode], deep: bool) -> Program:
+        if (mode, deep) not in self._programs:
+            self._programs[mode, deep] = Compiler(self.namespace, self.graph, self.wiring, mode, deep).build()
+        return self._programs[mode, deep]
+
+    def run(self, program: Program, arguments: tuple[Any, ...], genome: Callable[[], list[int]]) -> Outcome:
+        """Run a program once. Gives its outputs or the signal that ended it. `genome` is for a BlockError."""
+        try:
+            return program.derive(*arguments)
+        except (Signal, Restart) as signal:
+            return signal.with_traceback(None)
+        except Exception as error:
+            if isinstance(error, RecursionError) and not program.deep:
+                return TooDeep()
+            raise self.namespace.blame(error, genome()) from error
 
     def map(self, genome: Iterable[int], wraps: int = 0, max_depth: int | None = None) -> Derivation:
         """The derivation that these codons choose.
@@ -71,122 +85,106 @@ class Engine:
     def read(self, codons: list[int], deep: bool = False) -> Derivation:
         """Map a list of ints that ends with END, and that nobody else holds."""
         unread = iter(codons)
-        result = Derivation(self, codons, unread)
-        root = self._function(self._mode, deep) if deep else self._fast
-        try:
-            if self._vetoes:
-                result._reading = reading = Reading()
-                reading.allowance = self.safe_length - len(codons)
-                root(unread, reading, result)
-                reading.clear()
-            else:
-                root(unread, result)
-        except (Invalid, Veto) as signal:
-            result.reason = self._reason(signal)
-        except Restart:
+        log = VetoLog(self.safe_length - len(codons)) if self._vetoes else None
+        outcome = self.run(
+            self._program(self._mode, deep) if deep else self.mapper,
+            (unread,) if log is None else (unread, log),
+            lambda: Mapped(self, "", codons, unread, None).genome,
+        )
+        if type(outcome) is tuple and log is None:
+            return Mapped(self, outcome, codons, unread, None)
+        if isinstance(outcome, TooDeep):
+            return self.read(codons, deep=True)
+        if isinstance(outcome, Restart):
             return self.derive_with(Codons(codons[:-1]))[0]
-        except Exception as error:
-            if isinstance(error, RecursionError) and not deep:
-                return self.read(codons, deep=True)
-            raise self.namespace.blame(error, result.genome) from error
-        return result
+        return Mapped(self, self._conclude(outcome, log), codons, unread, log)
 
     def draw(self, rng: Random) -> Derivation | None:
         """One attempt at a random derivation on the fast path, if it is valid and needed no steering."""
         limit = self.safe_length // 2 + 1
-        dice, reading, result = Dice(rng, limit), Reading(), Derivation(self, [], _NOTHING)
-        reading.allowance = limit - 2
-        try:
-            self._fast(repeat(dice, limit), *[reading] * self._vetoes, result)
-        except (Invalid, Veto, Restart, RecursionError):
+        source, log = RandomCodons(rng, limit), VetoLog(limit - 2)
+        unread = repeat(source, limit)
+        outcome = self.run(self.mapper, (unread, log) if self._vetoes else (unread,), source.codons.copy)
+        if not isinstance(outcome, tuple):
             return None
-        except Exception as error:
-            raise self.namespace.blame(error, dice.codons) from error
-        result.genome = reading.survivors(dice.codons, limit) if reading.cuts else dice.codons
-        result.used = len(result.genome)
-        return result
+        genome = log.survivors(source.codons, limit) if log.cuts else source.codons
+        return Derivation(self, self._conclude(outcome, log), genome, len(genome))
 
     def map_exactly(self, genome: list[int]) -> Derivation:
         """Map a genome that should meet no veto and leave no codon unread; otherwise it is not valid."""
         result = self.map(genome)
         if result.valid and result.genome != genome:
-            return self.restore(genome, result.used, f"{VETOED} a guard")
+            return Derivation(self, f"{VETOED} a guard", genome, result.used)
         return result
 
     def restore(self, genome: list[int], used: int, reason: str | None) -> Derivation:
-        result = Derivation(self, genome, _NOTHING) if reason else self.map(genome)
-        result.genome, result.used, result.reason = genome, used, reason or result.reason
-        return result
+        """The derivation that had these fields."""
+        return Derivation(self, reason or self.map(genome).outcome, genome, used)
 
     def derive_with(self, chooser: Chooser, max_depth: int | None = None) -> tuple[Derivation, Trace]:
         """The derivation that a chooser makes, and its steps."""
         trace = Trace(chooser, self.retries, self.max_steps, math.inf if max_depth is None else max_depth)
-        result, deep, again = Derivation(self, [], _NOTHING), False, False
-        while result.text is None and result.reason is None:
-            try:
-                if again:
-                    trace.rewind()
-                again = True
-                self._function(modes.Tracing, deep)(trace, ABOVE_ROOT, 0, result)
-            except Restart:
-                pass
-            except (Invalid, Veto) as signal:
-                if isinstance(signal, Veto):
-                    trace.tally(signal)
-                result.reason = self._reason(signal)
-            except Exception as error:
-                if deep or not isinstance(error, RecursionError):
-                    raise self.namespace.blame(error, _genome(trace.steps)) from error
-                deep = True
-        result.genome = _genome(trace.steps)
-        result.choices = tuple([step.choice for step in trace.steps if step.point.reads])
-        result.used = chooser.used if isinstance(chooser, Codons) else len(result.genome)
-        return result, trace
+        deep = False
+        while True:
+            outcome = self.run(self._program(modes.Tracing, deep), (trace, ABOVE_ROOT, 0), trace.genome)
+            if not isinstance(outcome, Restart):
+                break
+            deep |= isinstance(outcome, TooDeep)
+            trace.rewind()
+            if trace.is_exhausted:
+                outcome = Invalid(f"undoing vetoes took more than {REPLAY_ALLOWANCE} times max_steps")
+                break
+        if isinstance(outcome, Veto):
+            trace.tally(outcome)
+        genome = trace.genome()
+        used = chooser.used if isinstance(chooser, Codons) else len(genome)
+        return Derivation(self, self._conclude(outcome, trace), genome, used), trace
 
-    def steps(self, derivation: Derivation) -> list[Step]:
-        return self.derive_with(Codons(derivation.genome))[1].steps
+    def _conclude(self, outcome: Outputs | Signal, journal: Journal | None) -> Outputs | str:
+        """The outputs that a derivation keeps, or the reason why it is not valid."""
+        if journal is not None:
+            journal.close()
+        if isinstance(outcome, Veto):
+            return f"{VETOED} {outcome.guard.description} at {self.grammar.path}:{outcome.guard.span.line}"
+        if isinstance(outcome, Signal):
+            return str(outcome)
+        if journal is not None and journal.has_shuffled_sets:
+            return outcome[:1]  # The attributes are derived again, if someone asks for them.
+        return outcome
+
+    # These derive a valid genome once more, in a mode that records what is asked for.
+
+    def outputs(self, genome: list[int]) -> Outputs:
+        return self._again(modes.Mode, genome, tuple)[0]
+
+    def tree(self, genome: list[int]) -> tree.Node:
+        outputs, _ = self._again(modes.TreeBuilding, genome, tuple)
+        return tree.finished(outputs[0], self.wiring.cells)
 
     def normal_genome(self, genome: list[int]) -> NormalGenome:
-        normal: list[int] = []
-        self._again(Normalizing, genome, lambda: (_emptied(normal), FlatTree()))
+        _, (normal, _) = self._again(Normalizing, genome, lambda: ([], FlatTree()))
         return self.graph.pack(normal)
 
     def flat_tree(self, genome: list[int]) -> FlatTree:
-        flat, normal = FlatTree(), list[int]()
-        flat.text = self._again(
-            Flattening, genome, lambda: (_emptied(normal), flat, _emptied(flat.subtrees), 0)
+        outputs, (normal, flat, subtrees, _) = self._again(
+            Flattening, genome, lambda: ([], FlatTree(), [], 0)
         )
-        flat.genome = self.graph.pack(normal)
-        return flat
+        flat.text, flat.genome, flat.subtrees = outputs[0], self.graph.pack(normal), subtrees
+        return cast(FlatTree, flat)
 
-    def tree(self, genome: list[int]) -> tree.Node:
-        return tree.finished(self._again(modes.TreeBuilding, genome, tuple), self.wiring.cells)
-
-    def _again(self, mode: type[modes.Mode], genome: list[int], records: Any, deep: bool = False) -> Any:
-        """Derive a valid genome once more, to fill the mode's lists. Gives the text."""
-        result = Derivation(self, genome, _NOTHING)
-        try:
-            self._function(mode, deep)(iter([*genome, END]), *records(), result)
-        except (Invalid, Veto):
-            raise BlockError(
-                f"{self.grammar.path}: the same codons gave another derivation the second time; "
-                "a block must take its randomness from `choose`, and change nothing outside the derivation"
-            ) from None
-        except Exception as error:
-            if deep or not isinstance(error, RecursionError):
-                raise self.namespace.blame(error, genome) from error
-            return self._again(mode, genome, records, deep=True)
-        return result.text
-
-    def _reason(self, signal: Invalid | Veto) -> str:
-        if isinstance(signal, Invalid):
-            return str(signal)
-        return f"{VETOED} {signal.guard.description} at {self.grammar.path}:{signal.guard.span.line}"
-
-
-def _emptied(record: list[Any]) -> list[Any]:
-    record.clear()
-    return record
+    def _again(
+        self, mode: type[modes.Mode], genome: list[int], new_records: Callable[[], tuple[Any, ...]]
+    ) -> tuple[Outputs, tuple[Any, ...]]:
+        """Gives the outputs, and the records that the mode has filled."""
+        for deep in (False, True):
+            records = new_records()
+            outcome = self.run(self._program(mode, deep), (iter([*genome, END]), *records), genome.copy)
+            if isinstance(outcome, tuple):
+                return outcome, records
+        raise BlockError(
+            f"{self.grammar.path}: the same codons gave another derivation the second time; "
+            "a block must take its randomness from `choose`, and change nothing outside the derivation"
+        )
 
 
 def _integers(genome: list[Any]) -> list[int]:
@@ -194,7 +192,3 @@ def _integers(genome: list[Any]) -> list[int]:
         return [operator.index(codon) for codon in genome]
     except TypeError as error:
         raise UsageError(f"codons are whole numbers: {error}") from None
-
-
-def _genome(steps: list[Step]) -> list[int]:
-    return [codon_of(step) for step in steps if step.point.reads and step.choice >= 0]

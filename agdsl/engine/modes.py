@@ -7,7 +7,7 @@ from itertools import accumulate
 from operator import length_hint
 from typing import NamedTuple
 
-from agdsl.engine import reading, tree
+from agdsl.engine import codons, tree
 from agdsl.engine.points import Choice, ChoicePoint, Value
 from agdsl.engine.runtime import Guard
 from agdsl.engine.source import Source
@@ -33,7 +33,7 @@ class Mode:
 
     def __init__(self, out: Source, retries: int) -> None:
         self.out, self.retries = out, retries
-        out.constants |= {"_next_": next, "_left_": length_hint, "_choose_": reading.choose}
+        out.constants |= {"_next_": next, "_left_": length_hint, "_choose_": codons.choose}
 
     def arguments(self, at: Place) -> Sequence[str]:
         return self.parameters

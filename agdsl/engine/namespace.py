@@ -1,94 +1,97 @@
-"""The globals of a grammar's code: `python { }` and the params. Failures in that code become BlockErrors."""
-
-import __future__
+"""The globals of a grammar's code. They are computed once, at load, and no derivation may change them."""
 
 import ast
 import builtins
+import hashlib
 import linecache
-import random
+import pickle
 import traceback
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property, lru_cache, wraps
 from typing import Any
 
 from agdsl import ir
-from agdsl.analysis import graph
+from agdsl.analysis.names import Code, Globals
+from agdsl.engine.loading import Loader
 from agdsl.errors import BlockError, UsageError
+from agdsl.objects import kinds, storing
+from agdsl.objects.readonly import PlainCopier, is_larger
+from agdsl.objects.watch import Watch
+
+MODULE = "agdsl"  # `dataclass` looks a class's module up by its name, so it is that of a real one.
+LARGE = 200  # items. Larger data is made read-only, since comparing it after each derivation would show.
 
 
 class Namespace:
-    def __init__(self, grammar: ir.Grammar, params: Mapping[str, Any], seed: int | None) -> None:
-        self.grammar = grammar
-        # `dataclass` looks a class's module up by this name, so it is that of a real one.
-        self.names: dict[str, Any] = {"__name__": "agdsl", "__builtins__": builtins}
+    """`python { }`, the params, and the values of expressions that read only those.
+
+    `saved` is what `computed` gave after an earlier load.
+    """
+
+    def __init__(
+        self,
+        grammar: ir.Grammar,
+        params: Mapping[str, Any],
+        seed: int,
+        saved: Mapping[str, Any] | None = None,
+    ) -> None:
+        declared = grammar.declared("param")
+        for name in params:
+            # PonyGE2 offers its dataset_* params to every grammar, wanted or not.
+            if name not in declared and not name.startswith("dataset_"):
+                known = f"its params are {', '.join(declared)}" if declared else "it declares none"
+                raise UsageError(f"{grammar.path} has no param '{name}': {known}")
+        self._open(grammar, seed)
+        self.given = PlainCopier(read_only=False).copy(
+            {name: params[name] for name in declared if name in params}
+        )
+        self.names: dict[str, Any] = {"__name__": MODULE, "__builtins__": builtins}
+        self.names |= PlainCopier(read_only=False).copy(self.given)
+        self._constants: dict[str, Any] = {}
+        self._saved_constants = saved["constants"] if saved else {}
+        try:
+            Loader(self.names, self.filename, seed, saved["names"] if saved else {}).load(grammar)
+            self._protect()
+        except Exception as error:
+            raise self.blame(error) from error
+
+    def _open(self, grammar: ir.Grammar, seed: int) -> None:
+        self.grammar, self.seed = grammar, seed
         self.filename, self.lines = grammar.path, grammar.source.split("\n")
+        self.watch = Watch(MODULE)
+        self._globals = Globals(grammar)
+        self._evaluated: list[tuple[ir.Expression, Any]] = []
         if grammar.path.startswith("<"):
             # Tracebacks find source that has no file in linecache alone, under a name of its own.
             self.filename = f"<grammar {zlib.crc32(grammar.source.encode(errors='replace')):08x}>"
             lines = [f"{line}\n" for line in self.lines]
             linecache.cache[self.filename] = (len(grammar.source), None, lines, self.filename)
-        declared = grammar.declared("param")
-        # PonyGE2 offers its dataset_* params to every grammar, wanted or not.
-        if unknown := [name for name in params if name not in declared and not name.startswith("dataset_")]:
-            known = f"its params are {', '.join(declared)}" if declared else "it declares none"
-            raise UsageError(f"{grammar.path} has no param '{unknown[0]}': {known}")
-        try:
-            self._fill(declared, params, random.Random(seed))
-            self.starts = {
-                each.name: self.evaluate(each.value)
-                for each in grammar.declarations
-                if each.kind in ("shared", "inherited") and each.value
-            }
-        except Exception as error:
-            raise self.blame(error) from error
-        self.params = {name: self.names[name] for name in declared}
 
-    def _fill(
-        self, declared: dict[str, ir.Declaration], given: Mapping[str, Any], rng: random.Random
-    ) -> None:
-        """Run the code in written order, except that a param may come on either side of what needs it."""
-        self.names |= {name: given[name] for name in declared if name in given}
-        waiting = {name: each.value for name, each in declared.items() if each.value and name not in given}
-        for name, value in list(waiting.items()):
-            if isinstance(value.tree, ast.Constant) or value.literal is not None:
-                self.names[name] = waiting.pop(name).literal
-        statements = [statement for block in self.grammar.python for statement in block.body]
-        needs = {name: _names(value.tree) for name, value in waiting.items()}
-        needs |= {each.name: _names(each) for each in statements if isinstance(each, ast.FunctionDef)}
-        order = [name for group in graph.components(needs) for name in group if name in waiting]
+    @property
+    def params(self) -> dict[str, Any]:
+        return {name: self.names[name] for name in self.grammar.declared("param")}
 
-        def settle(name: str) -> None:
-            wanted = graph.reachable(needs, [name])
-            for each in (each for each in order if each in wanted and each in waiting):
-                self.names[each] = self._param(waiting[each], rng)
-                del waiting[each]
-
-        future = 0
-        for statement in statements:
-            defines = isinstance(statement, ast.FunctionDef)
-            named = graph.reachable(needs, [] if defines else _names(statement))
-            for name, value in list(waiting.items()):
-                if value.span.line < statement.lineno or name in named:
-                    with suppress(NameError):  # It needs something that comes later.
-                        settle(name)
-            code = compile(ast.Module([statement], []), self.filename, "exec", future)
-            future = code.co_flags & __future__.annotations.compiler_flag
-            exec(code, self.names)
-        for name in list(waiting):
-            settle(name)
-
-    def _param(self, expression: ir.Expression, rng: random.Random) -> Any:
-        """`rng` is an argument, so that a function made here has the file's own globals and not a copy."""
-        function = ast.Lambda(ast.arguments([], [ast.arg("rng")], None, [], [], None, []), expression.tree)
-        ast.fix_missing_locations(ast.copy_location(function, expression.tree))
-        return eval(compile(ast.Expression(function), self.filename, "eval"), self.names)(rng)
+    def _own_names(self) -> dict[str, Any]:
+        foreign = {"__name__", "__builtins__", *self._globals.imports}
+        return {name: value for name, value in self.names.items() if name not in foreign}
 
     def evaluate(self, expression: ir.Expression) -> Any:
+        """The value of an expression that reads only globals. It is computed once."""
         if isinstance(expression.tree, ast.Constant):
             return expression.tree.value
-        code = compile(ast.Expression(expression.tree), self.filename, "eval")
-        return eval(code, self.names)
+        key = f"{expression.span.line}:{expression.span.column} {expression.source}"
+        if key in self._constants:
+            value = self._constants[key]
+        else:
+            value = eval(compile(ast.Expression(expression.tree), self.filename, "eval"), self.names)
+            if key in self._saved_constants:
+                value = storing.restored(value, self._saved_constants[key])
+            if not isinstance(expression.tree, ast.Name) and not isinstance(value, Iterator):
+                self._constants[key] = value
+        self._evaluated.append((expression, value))
+        return value
 
     def blame(self, error: Exception, genome: list[int] | None = None) -> BlockError:
         """The error to raise for one that escaped from the grammar's code."""
@@ -100,6 +103,128 @@ class Namespace:
         blamed.path, blamed.line, blamed.genome = self.grammar.path, line, genome
         return blamed.with_traceback(error.__traceback__)
 
+    # Nothing leaks between derivations: large data is read-only, and the rest is compared after each.
 
-def _names(code: ast.AST) -> list[str]:
-    return [node.id for node in ast.walk(code) if isinstance(node, ast.Name)]
+    def _protect(self) -> None:
+        copier, caches = PlainCopier(read_only=True), self._globals.caches()
+        own = {name: value for name, value in self._own_names().items() if name not in caches}
+        for name, value in own.items():
+            if is_larger(value, LARGE):
+                self.names[name] = copier.copy(value)
+            elif type(value) is storing.CachedFunction and value.__module__ == MODULE:
+                self.names[name] = lru_cache(**value.cache_parameters())(
+                    _read_only_results(value.__wrapped__)
+                )
+        # A small part of something large stays the same object under its own name.
+        self.names |= {name: copier.copy(value) for name, value in own.items() if copier.has_copied(value)}
+        self.starts = {
+            start.name: self.evaluate(start.value)
+            for start in self.grammar.declarations
+            if start.value and start.kind in ("shared", "inherited")
+        }
+
+    def start_watching(self) -> None:
+        """Call this once the constants are evaluated."""
+        caches = self._globals.caches()
+        for name, value in self._own_names().items():
+            is_cache = name in caches and type(value) in kinds.MAPPINGS
+            self.watch.add(value, (name, self._globals.lines.get(name, 1)), is_cache)
+        for expression, value in self._evaluated:
+            if not kinds.is_flat(value):
+                self.watch.add(value, (expression.source, expression.span.line))
+        for name in self._globals.declared_global:
+            self.watch.add_entry(self.names, name, (name, self._globals.lines.get(name, 1)))
+
+    def watched(self, derive: Callable[..., Any]) -> Callable[..., Any]:
+        """The function, made to raise where it has changed a global."""
+        if not self.watch:
+            return derive
+        changed = self.watch.changed
+
+        def checked(*arguments: Any) -> Any:
+            try:
+                return derive(*arguments)
+            finally:
+                culprit = changed()
+                if culprit:
+                    raise ChangedGlobal(*culprit)
+
+        def alone(*arguments: Any) -> Any:
+            with self.watch.lock:  # Another thread must not find its entries gone from a cache.
+                return checked(*arguments)
+
+        return alone if self.watch.caches else checked
+
+    # A genome means the same everywhere: values travel, and are not computed again.
+
+    def computed(self) -> dict[str, Any]:
+        names = {name: value for name, value in self._own_names().items() if name not in self.given}
+        return {
+            "origin": self._origin,
+            "names": storing.plain_values(names),
+            "constants": storing.plain_values(self._constants),
+        }
+
+    @cached_property
+    def _origin(self) -> str:
+        """A digest of what the values were computed from."""
+        given = sorted(self.given), storing.plain_values(self.given)
+        return hashlib.sha256(ascii((self.grammar.source, self.seed, given)).encode()).hexdigest()
+
+    def with_computed(self, saved: Mapping[str, Any]) -> "Namespace":
+        if saved.get("origin") != self._origin or saved == self.computed():
+            return self
+        return Namespace(self.grammar, self.given, self.seed, saved)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._pickle is None:
+            return Namespace, (self.grammar, self.given, self.seed, self.computed())
+        return object.__new__, (Namespace,), (self.grammar, self.seed, self._pickle)
+
+    @cached_property
+    def _pickle(self) -> bytes | None:
+        """None where the rules need something that cannot travel, such as a connection to a database."""
+        rules = Code(
+            code for rule in self.grammar.rules for option in rule.alternatives for code in ir.code(option)
+        )
+        values = Code(
+            declaration.value.tree for declaration in self.grammar.declarations if declaration.value
+        )
+        needed = {name.id for name in rules.reads + values.reads} | self.grammar.declared("param").keys()
+        # The unpickled functions share one dict of globals, and this one tells which.
+        witness = eval("lambda: None", self.names)
+        for kept in (self.names.keys() - {"__builtins__"}, needed):
+            names = {name: value for name, value in self.names.items() if name in kept}
+            with suppress(Exception):
+                return storing.pickled((witness, names, self.given, self._constants))
+        return None
+
+    def __setstate__(self, state: tuple[ir.Grammar, int, bytes]) -> None:
+        grammar, seed, self._pickle = state
+        self._open(grammar, seed)
+        witness, names, self.given, self._constants = pickle.loads(self._pickle)
+        self.names = witness.__globals__
+        self.names |= names
+        self._saved_constants = {}
+        self._protect()
+
+
+class ChangedGlobal(Exception):
+    """A derivation has changed what was computed at load."""
+
+    def __init__(self, name: str, line: int) -> None:
+        super().__init__(
+            f"the derivation changed `{name}`, or something in it, and the next one would see that; "
+            "change a copy, or keep it in a `shared` attribute"
+        )
+        self.lineno = line
+
+
+def _read_only_results(function: Callable[..., Any]) -> Callable[..., Any]:
+    """What a cached function returns outlives the derivation too."""
+
+    @wraps(function)
+    def protected(*arguments: Any, **keywords: Any) -> Any:
+        return PlainCopier(read_only=True).copy(function(*arguments, **keywords))
+
+    return protected

@@ -161,7 +161,7 @@ class ChoiceGraph:
                 case ir.Require():
                     return True
                 case ast.Call(ast.Name("choose") as name, [source]):
-                    if self._constant(values.items, ir.Expression("", source)):
+                    if self._constant(values.items, ir.Expression(ast.dump(source), source)):
                         harmless.add(name)
                 case ast.Name("choose") if node not in harmless:
                     return True

@@ -1,11 +1,10 @@
 """What generated code calls: signals, cells, and the end of the genome."""
 
-import copy
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from agdsl.engine.journal import Journal, is_flat, is_immutable
 from agdsl.ir import Span
+from agdsl.objects.journal import Journal, Restart
 
 # A cell is a list of one item. An attribute that is not set holds UNSET, and one with no cell yet, NO_CELL.
 UNSET: Any = object()
@@ -19,8 +18,13 @@ class Guard(NamedTuple):
     description: str
 
 
-# Signals are no Exceptions, so that `except Exception` in a block lets them pass.
-class Veto(BaseException):
+class Signal(BaseException):
+    """Ends an attempt. It is no Exception, so that `except Exception` in a block lets it pass."""
+
+
+class Veto(Signal):
+    """A guard has objected."""
+
     counted = False
 
     @property
@@ -29,12 +33,12 @@ class Veto(BaseException):
         return guard
 
 
-class Invalid(BaseException):
+class Invalid(Signal):
     """Ends the derivation, for the reason given."""
 
 
-class Restart(BaseException):
-    """This run cannot go on from where it is."""
+class TooDeep(Restart):
+    """Python's stack has run out."""
 
 
 OUT_OF_CODONS = "the codons ran out"
@@ -55,12 +59,14 @@ def unset(name: str) -> NoReturn:
     raise AttributeError(f"{name} is not set")
 
 
-def inherit(given: Sequence[Any], own: Sequence[Any]) -> Sequence[Any]:
+def inherit(given: Sequence[Any], own: Sequence[Any], journal: Journal | None) -> Sequence[Any]:
     """The cell for a child's inherited attribute."""
     if not isinstance(given, list):
         return [own[0]]
     if given[0] is UNSET:
         given[0] = own[0]
+        if journal is not None:
+            journal.log((given.__setitem__, 0, UNSET))
     return given
 
 
@@ -68,37 +74,32 @@ def duplicate(cell: Sequence[Any]) -> Sequence[Any]:
     return cell if cell is NO_CELL else [cell[0]]
 
 
-def gathered(each: list[Any]) -> Any:
+def gathered(values: list[Any]) -> Any:
     """An attribute of a repeated element, which is set only if it is in every repetition."""
-    return UNSET if any(value is UNSET for value in each) else each
+    return UNSET if any(value is UNSET for value in values) else values
 
 
-def append(cell: list[Any], value: Any, journal: Journal | None = None) -> None:
+def append(cell: list[Any], value: Any, journal: Journal | None) -> None:
     held = cell[0]
     if isinstance(held, str):
         cell[0] = f"{held}{value}"
     elif held is UNSET:
         return
     elif not hasattr(held, "append"):
+        if journal is not None and type(held) is not tuple:
+            journal.touch(held)
         cell[0] = (*held, value) if isinstance(held, tuple) else held + value
     elif journal is None:
         held.append(value)
     else:
         journal.call(held, "append", value)
     if journal is not None:
-        journal.append((cell.__setitem__, 0, held))
+        journal.log((cell.__setitem__, 0, held))
 
 
-def copier(value: Any) -> Callable[[], Any]:
-    """A function that gives a deep copy of a start value, as cheaply as the value allows."""
-    if is_immutable(value):
-        return lambda: value
-    return value.copy if is_flat(value) else lambda: copy.deepcopy(value)
-
-
-def unwind(root: Generator[Any, Any, Any]) -> Any:
+def unwind(root: Callable[..., Generator[Any, Any, Any]], *arguments: Any) -> Any:
     """Run functions that yield their calls, on a stack of our own that no recursion limit binds."""
-    stack, result, veto = [root], None, None
+    stack, result, veto = [root(*arguments)], None, None
     while stack:
         try:
             stack.append(stack[-1].throw(veto) if veto else stack[-1].send(result))

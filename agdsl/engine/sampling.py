@@ -1,5 +1,6 @@
 """Trying until a random derivation is valid."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from random import Random
@@ -7,19 +8,37 @@ from random import Random
 from agdsl.engine.choosers import Sampler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
-from agdsl.engine.runtime import VETOED, Guard
-from agdsl.engine.trace import Chooser, Trace
+from agdsl.engine.runtime import VETOED, Guard, Invalid
+from agdsl.engine.trace import Chooser, Step, Trace
 from agdsl.errors import SampleError
 
 ATTEMPTS = 1000
 PATIENCE = 10  # times max_steps, over all attempts
+WASTE = 20  # choices that an attempt may make for each that survives
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class _Impatient:
+    """Ends an attempt that is stuck. Each node above a hopeless one multiplies the work by `retries`."""
+
+    def __init__(self, chooser: Chooser, waste: int) -> None:
+        self._choose, self._waste, self._choices = chooser.choose, waste, 0
+
+    def choose(self, step: Step) -> int:
+        self._choices += 1
+        if self._choices > self._waste * (step.index + WASTE):
+            raise Invalid(f"{VETOED} guards again and again")
+        return self._choose(step)
 
 
 def samples(engine: Engine, rng: Random, max_depth: int | None) -> Iterator[Derivation]:
     """Valid derivations without end. Where no recursion forks, only a failed attempt needs steering."""
     free = max_depth is None and engine.safe_length > 0 and not engine.graph.branches
     while True:
-        yield (engine.draw(rng) if free else None) or sample(engine, rng, max_depth)[0]
+        drawn = engine.draw(rng) if free else None
+        if drawn is None or _SURROGATE.search(drawn.text or ""):
+            drawn, _ = sample(engine, rng, max_depth)
+        yield drawn
 
 
 def sample(
@@ -40,6 +59,10 @@ def sample(
             # Guards may want a larger or a smaller derivation than usual, so failures widen the budgets.
             widening = 1 + len(reasons) // 2
             chooser = Sampler(rng, engine.max_steps, max_depth, 20 / widening, 200 * widening)
+        if start.vetoes:
+            # The patience goes 1, 2, 1, 4, 1, 2, 1, 8 and so on, as some guards do need many tries.
+            attempt = len(reasons) + 1
+            chooser = _Impatient(chooser, WASTE * (attempt & -attempt))
         derivation, trace = engine.derive_with(chooser, max_depth)
         if derivation.valid:
             return derivation, trace

@@ -60,7 +60,7 @@ class Scope:
         if name not in self.wiring.cells:
             return []
         cell = self.variable(place, name)
-        logged = [f"_run_.append((_setitem_, {cell}, 0, {cell}[0]))"] if self.journaled else []
+        logged = [f"_run_.log((_setitem_, {cell}, 0, {cell}[0]))"] if self.journaled else []
         return self.ensure_cell(place, name) + logged
 
     def ensure_cell(self, place: int, name: str) -> list[str]:

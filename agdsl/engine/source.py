@@ -40,15 +40,18 @@ class Source:
         return f"_{stem}{next(self._numbers)}_"
 
     def assign(self, stem: str, value: str) -> str:
-        self.line(f"{(name := self.name(stem))} = {value}")
+        name = self.name(stem)
+        self.line(f"{name} = {value}")
         return name
 
     def constant(self, value: Any) -> str:
-        self.constants[name := self.name("constant")] = value
+        name = self.name("constant")
+        self.constants[name] = value
         return name
 
     def hole(self, code: ast.expr | list[ast.stmt]) -> str:
-        self._holes[name := self.name("code")] = code
+        name = self.name("code")
+        self._holes[name] = code
         return name
 
     def statements(self, text: str, at: ast.stmt | ast.expr) -> list[ast.stmt]:
@@ -62,6 +65,9 @@ class Source:
         assert isinstance(statement, ast.Expr)
         return statement.value
 
+    def text(self) -> str:
+        return ast.unparse(self._fill(ast.parse("\n".join(self._lines)), None))
+
     def compile(self, filename: str) -> CodeType:
         text = "\n".join(self._lines)
         if not self._holes:  # Nothing in it can raise, so positions are not worth a pass.
@@ -73,13 +79,11 @@ class Source:
         if type(node) is ast.Name and node.id in self._holes:
             return self._holes[node.id]
         if hasattr(node, "lineno"):
-            line = 0 if position else self._origins[node.lineno - 1]
-            node.lineno, node.col_offset, node.end_lineno, node.end_col_offset = position or (
-                line,
-                -1,
-                line,
-                -1,
-            )
+            if position:
+                node.lineno, node.col_offset, node.end_lineno, node.end_col_offset = position
+            else:
+                node.lineno = node.end_lineno = self._origins[node.lineno - 1]
+                node.col_offset = node.end_col_offset = -1
         for field, value in ast.iter_fields(node):
             if isinstance(value, ast.AST):
                 setattr(node, field, self._fill(value, position))

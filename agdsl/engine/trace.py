@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from typing import Any, Protocol
 
 from agdsl.engine import values
-from agdsl.engine.journal import Journal
 from agdsl.engine.points import Choice, ChoicePoint
-from agdsl.engine.runtime import Guard, Invalid, Restart, Veto
+from agdsl.engine.runtime import Guard, Invalid, Veto
+from agdsl.objects.journal import Journal
 
 # Replaying after a veto costs the whole derivation again; this many times max_steps is the most spent on it.
 REPLAY_ALLOWANCE = 200
@@ -20,9 +20,9 @@ class Step:
     """One visit to a point."""
 
     __slots__ = (
-        *("choice", "codon", "depth", "failures", "index", "mark", "note", "options"),
-        *("parent", "picks", "place", "plan", "point", "size"),
-    )
+        "choice", "codon", "depth", "failures", "index", "mark", "note",
+        "options", "parent", "picks", "place", "plan", "point", "size",
+    )  # fmt: skip
 
     def __init__(
         self, point: ChoicePoint, parent: "Step", place: int, index: int, options: Any, size: int
@@ -41,6 +41,8 @@ class Step:
 
 
 class Chooser(Protocol):
+    """Where the choices of a derivation come from."""
+
     def choose(self, step: Step) -> int:
         """An index into `step.options`. It is asked at every step, and again after each veto there.
 
@@ -54,6 +56,8 @@ ABOVE_ROOT.depth, ABOVE_ROOT.index, ABOVE_ROOT.plan, ABOVE_ROOT.note = 0, -1, No
 
 
 class Trace(Journal):
+    """The steps of one derivation. After a Restart it replays them, without the vetoed attempts."""
+
     def __init__(self, chooser: Chooser, retries: int, max_steps: int, max_depth: float) -> None:
         self.steps: list[Step] = []  # those that survive, in derivation order
         self.vetoes: Counter[Guard] | None = None
@@ -66,12 +70,17 @@ class Trace(Journal):
     def work(self) -> int:
         return self._nodes + self._replayed
 
+    def genome(self) -> list[int]:
+        return [codon_of(step) for step in self.steps if step.point.reads and step.choice >= 0]
+
     def rewind(self) -> None:
         self._replayed += len(self.steps)
-        if self._replayed > REPLAY_ALLOWANCE * self._max_steps:
-            raise Invalid(f"undoing vetoes took more than {REPLAY_ALLOWANCE} times max_steps")
         self.at = 0
-        self.clear()
+        self.reset()
+
+    @property
+    def is_exhausted(self) -> bool:
+        return self._replayed > REPLAY_ALLOWANCE * self._max_steps
 
     def enter(self, point: ChoicePoint, parent: Step, place: int, options: Any, size: int) -> Step:
         at, steps = self.at, self.steps
@@ -80,7 +89,8 @@ class Trace(Journal):
             step = steps[at]
             step.picks = 0
         else:
-            steps.append(step := Step(point, parent, place, at, options, size))
+            step = Step(point, parent, place, at, options, size)
+            steps.append(step)
             if point.name:
                 self._nodes += 1
                 if self._nodes > self._max_steps:
@@ -102,7 +112,8 @@ class Trace(Journal):
         return step
 
     def choose(self, point: ChoicePoint, guard: Guard, parent: Step, source: Iterable[Any]) -> Any:
-        if not (options := values.items(source)):
+        options = values.items(source)
+        if not options:
             raise Veto(guard)
         parent.picks += 1
         return options[self.pick(point, parent, -parent.picks, options, values.size_of(options)).choice]
@@ -138,8 +149,7 @@ class Trace(Journal):
     def _cut(self, at: int, mark: int) -> None:
         del self.steps[at:]
         self.at = at
-        if not self.undo(mark):
-            raise Restart
+        self.undo(mark)
 
 
 def codon_of(step: Step) -> int:

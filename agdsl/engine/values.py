@@ -9,7 +9,10 @@ from numbers import Integral, Real
 from random import Random
 from typing import Any
 
+from agdsl.objects.ordering import sorted_set
+
 REAL_DIGITS = 14
+_SURROGATES = range(0xD800, 0xE000)
 
 
 class Reals:
@@ -49,6 +52,8 @@ class Reals:
 
 
 class Characters:
+    """The characters of a range, by code point."""
+
     def __init__(self, low: str, high: str) -> None:
         self.first, self.size = ord(low), ord(high) - ord(low) + 1
 
@@ -57,6 +62,13 @@ class Characters:
 
     def index(self, value: str) -> int:
         return ord(value) - self.first
+
+    def draw(self, rng: Random) -> int:
+        """A random index. No encoding can write a surrogate, so one is drawn only as a last resort."""
+        low, high = max(_SURROGATES.start - self.first, 0), min(_SURROGATES.stop - self.first, self.size)
+        skipped = high - low if 0 < high - low < self.size else 0
+        index = below(rng, self.size - skipped)
+        return index + skipped if index >= low else index
 
 
 Options = Sequence[Any] | Reals | Characters
@@ -79,7 +91,7 @@ def below(rng: Random, size: int) -> int:
 
 
 def between(low: Any, high: Any) -> Options:
-    if type(low) is type(high) is int or (isinstance(low, Integral) and isinstance(high, Integral)):
+    if (type(low) is int and type(high) is int) or (isinstance(low, Integral) and isinstance(high, Integral)):
         return range(int(low), int(high) + 1)
     if isinstance(low, Real) and isinstance(high, Real):
         return _reals(float(low), float(high))
@@ -91,7 +103,7 @@ def between(low: Any, high: Any) -> Options:
 def items(source: Iterable[Any]) -> Sequence[Any]:
     if isinstance(source, (list, tuple, str, range)):
         return source
-    return sorted(source) if isinstance(source, (set, frozenset)) else list(source)
+    return sorted_set(source) if isinstance(source, (set, frozenset)) else list(source)
 
 
 def counts(low: Any, high: Any = None) -> range:

@@ -72,6 +72,8 @@ class Wiring:
         def listed(names: set[str]) -> list[str]:
             return sorted(names - {"text"})
 
+        # The attributes that can hold something older than the node that reads them.
+        self.handed = handed_down.union(self.cells, *given.values()) - {"text"}
         self.offered = {symbol: listed(given[symbol] | handed_down) for symbol in symbols}
         self.inputs = {s: listed((used[s] | changed[s]) & {*self.offered[s]}) for s in symbols}
         self.outputs = {s: listed(changed[s] & (asked[s] | self.synthesized)) for s in symbols}

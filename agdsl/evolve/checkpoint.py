@@ -68,8 +68,10 @@ class Checkpoint:
         if saved["shipped"] == _shipped_name(grammar) and saved["source"] not in (None, definition.source):
             # A release has changed the grammar, and genomes mean nothing without the old one.
             declared = syntax.read(saved["source"], definition.path, None)[0].declared("param")
-            params = {name: value for name, value in grammar.engine.overrides.items() if name in declared}
-            grammar = loads(saved["source"], params, grammar.engine.seed, path=definition.path)
+            params = {
+                name: value for name, value in grammar.engine.namespace.given.items() if name in declared
+            }
+            grammar = loads(saved["source"], params, grammar.engine.namespace.seed, path=definition.path)
         now = _describe(grammar)
         if saved["params"] != now["params"] and saved["given"] != now["given"]:
             same = identity.grammar_digest(grammar) == self._saved["identity"]["fixed"]["grammar"]
@@ -117,12 +119,12 @@ class Checkpoint:
 
 def _describe(grammar: Grammar) -> dict[str, Any]:
     shipped, params = _shipped_name(grammar), grammar.params
-    given = sorted((name, value) for name, value in grammar.engine.overrides.items() if name in params)
+    given = sorted((name, value) for name, value in grammar.engine.namespace.given.items() if name in params)
     return {
         "shipped": shipped,
         "source": grammar.definition.source if shipped else None,
         "params": identity.digest(params),
-        "given": identity.digest([given, grammar.engine.seed]),
+        "given": identity.digest([given, grammar.engine.namespace.seed]),
     }
 
 

@@ -2,13 +2,12 @@
 
 import copy
 import re
-from collections.abc import Callable
 from contextlib import suppress
 
 from attrs import evolve
 
 from agdsl.engine import modes
-from agdsl.engine.compiler import Compiler
+from agdsl.engine.compiler import Compiler, Program
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
 from agdsl.errors import ParseError, UsageError
@@ -25,7 +24,7 @@ class Parser:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._automaton = Automaton(Productions(engine))
-        self._root = _compiled(engine)
+        self._program = _compiled(engine)
         ignore = engine.grammar.option("ignore")
         self._ignore = re.compile(ignore) if ignore else None
 
@@ -38,14 +37,14 @@ class Parser:
         return self._derive(Scanner(text, self._ignore, sparing=False))
 
     def _derive(self, scanner: Scanner) -> Derivation:
-        genome = first_reading(self._engine, self._root, Forest(self._automaton, scanner))
+        genome = first_reading(self._engine, self._program, Forest(self._automaton, scanner))
         derivation = self._engine.map(genome)
         if not derivation.valid:
             raise too_long(self._engine, scanner.text)
         return derivation
 
 
-def _compiled(engine: Engine) -> Callable[..., None]:
+def _compiled(engine: Engine) -> Program:
     """The engine's tracing code, in the form that never meets Python's recursion limit."""
     graph = copy.copy(engine.graph)
     if any(point.weights is None for point in graph.rules.values()):

@@ -6,15 +6,14 @@ own, whose survivors are found once. That keeps guards for precedence and the li
 """
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
 from types import SimpleNamespace
 
-from agdsl.engine.derivation import Derivation
+from agdsl.engine.compiler import Program
 from agdsl.engine.machine import Engine
 from agdsl.engine.points import Choice, Count
-from agdsl.engine.runtime import Guard, Invalid, Restart, Veto
-from agdsl.engine.trace import ABOVE_ROOT, Step, Trace, codon_of
+from agdsl.engine.runtime import Guard, Invalid, Signal, Veto
+from agdsl.engine.trace import ABOVE_ROOT, Step, Trace
 from agdsl.errors import ParseError
 from agdsl.parsing.decisions import Search, Visit
 from agdsl.parsing.forest import Forest, Stretch
@@ -29,7 +28,7 @@ class _Backtrack(Veto):
     """Unwinds the engine to the step whose decision has changed."""
 
 
-class _Exhausted(BaseException):
+class _Exhausted(Signal):
     """There is no other reading to try."""
 
 
@@ -44,14 +43,16 @@ class _Note:
         self.children: dict[int, Stretch] = {}
 
 
-def first_reading(engine: Engine, root: Callable[..., None], forest: Forest) -> list[int]:
+def first_reading(engine: Engine, program: Program, forest: Forest) -> list[int]:
     """The codons of the first reading that passes. Raises ParseError where none does."""
     with suppress(_Exhausted):  # Most texts pass at once, and are spared the cost of keeping searches.
-        return _Reader(engine, forest, searching=False).genome(root)
-    return _Reader(engine, forest, searching=True).genome(root)
+        return _Reader(engine, forest, searching=False).search(program)
+    return _Reader(engine, forest, searching=True).search(program)
 
 
 class _Reader(Trace):
+    """A trace that answers each step from the forest, and backtracks after a veto."""
+
     def __init__(self, engine: Engine, forest: Forest, searching: bool) -> None:
         self._searching = searching
         self._engine, self._forest, self._text = engine, forest, forest.scanner.text
@@ -62,40 +63,34 @@ class _Reader(Trace):
         self._target = 0  # the index of the step to go back to
         self._failure: tuple[tuple[int, int], Stretch, Guard] | None = None  # the one that got furthest
 
-    def genome(self, root: Callable[..., None]) -> list[int]:
+    def search(self, program: Program) -> list[int]:
         try:
-            return self._run(root)
+            return self._run(program)
         finally:
             del self._choose  # It leads back here, and would keep every step until the next collection.
 
-    def _run(self, root: Callable[..., None]) -> list[int]:
+    def _run(self, program: Program) -> list[int]:
         while True:
-            try:
-                self.spend(len(self.steps))
-                self.at = 0
-                self.clear()
-                root(self, ABOVE_ROOT, 0, Derivation(self._engine, [], iter(())))
-                return self._codons()
-            except Restart:
-                pass
-            except _Backtrack:
-                self._go_back(self.steps[self._target])
-                del self.steps[self._target + 1 :]
-            except Veto as veto:
-                raise ParseError(self._blame(veto.guard), self._text, 0) from None
-            except _Exhausted:
-                if self._searching:
-                    raise self._error("") from None
-                raise
-            except Invalid:
-                if not self._failure:
-                    raise too_long(self._engine, self._text) from None
-                raise self._error(", and the text has too many other readings to try them all") from None
-            except Exception as error:
-                raise self._engine.namespace.blame(error, self._codons()) from error
+            match self._engine.run(program, (self, ABOVE_ROOT, 0), self.genome):
+                case tuple():
+                    return self.genome()
+                case _Backtrack():
+                    self._go_back(self.steps[self._target])
+                    del self.steps[self._target + 1 :]
+                case Veto(guard=guard):
+                    raise ParseError(self._blame(guard), self._text, 0)
+                case _Exhausted():
+                    raise self._error("") if self._searching else _Exhausted
+                case Invalid():
+                    raise self._gave_up()
+            self.rewind()
+            if self.work > self._max_steps:
+                raise self._gave_up()
 
-    def _codons(self) -> list[int]:
-        return [codon_of(step) for step in self.steps if step.point.reads and step.choice >= 0]
+    def _gave_up(self) -> ParseError:
+        if self._failure:
+            return self._error(", and the text has too many other readings to try them all")
+        return too_long(self._engine, self._text)
 
     def retry(self, step: Step, veto: Veto) -> bool:
         if type(veto) is not _Backtrack:

@@ -11,6 +11,7 @@ from agdsl import ir, syntax
 from agdsl.analysis.trees import Address, nodes
 from agdsl.engine import values
 from agdsl.engine.machine import Engine
+from agdsl.engine.namespace import Namespace
 from agdsl.engine.plans import Plan, below
 from agdsl.engine.points import Choice, ChoicePoint, Count, Value
 from agdsl.tag.elementary import ElementaryTree, Path, Position, find
@@ -61,7 +62,8 @@ class DerivationGrammar:
         }
         rules = {name: [self._rewrite(*each) for each in ways] for name, ways in table.items()}
         rules |= {name[1:-1]: self._rule(point) for point, name in self._names.items()}
-        self.engine = Engine(ir.Grammar(read_rules(rules), start=START), {}, 0)
+        grammar = ir.Grammar(read_rules(rules), start=START)
+        self.engine = Engine(grammar, Namespace(grammar, {}, 0))
 
     def _slots_of(self, tree: ElementaryTree) -> Iterator[tuple[Path, ChoicePoint]]:
         foot = None if tree.foot is None else tree.paths[tree.foot]

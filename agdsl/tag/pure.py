@@ -4,7 +4,6 @@ An auxiliary tree's attributes are what it yields to the `left` and to the `righ
 text, with `(symbol,)` where a node starts and None where it ends.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 from attrs import evolve
@@ -13,6 +12,7 @@ from agdsl import ir
 from agdsl.analysis.trees import Address
 from agdsl.engine import tree
 from agdsl.engine.machine import Engine
+from agdsl.engine.namespace import Namespace
 from agdsl.errors import UsageError
 from agdsl.tag.derivations import START, Rewrite, adjoining, read_rules, rewrites
 from agdsl.tag.elementary import ElementaryTree
@@ -21,7 +21,7 @@ ROOT = "root"
 
 
 class PureEngine(Engine):
-    def __init__(self, definition: ir.Grammar, params: Mapping[str, Any], seed: int) -> None:
+    def __init__(self, definition: ir.Grammar, namespace: Namespace) -> None:
         self.definition = definition
         table, leaves = rewrites(map(ElementaryTree, definition.trees), definition.start), list[ir.Element]()
         if not table[START]:
@@ -33,10 +33,10 @@ class PureEngine(Engine):
         own = [
             ir.Rule(f"leaf:{n}", (ir.Alternative((leaf,), span=leaf.span),)) for n, leaf in enumerate(leaves)
         ]
-        super().__init__(evolve(definition, rules=(*read_rules(rules), *own), start=ROOT), params, seed)
+        super().__init__(evolve(definition, rules=(*read_rules(rules), *own), start=ROOT), namespace)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PureEngine, (self.definition, self.overrides, self.seed)
+        return PureEngine, (self.definition, self.namespace)
 
     def tree(self, genome: list[int]) -> tree.Node:
         """The derived tree, rather than that of the derivation."""

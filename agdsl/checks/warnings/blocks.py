@@ -4,7 +4,7 @@ import ast
 import math
 from collections.abc import Iterator
 
-from agdsl.analysis.names import BUILT_IN, Code, Globals, dotted
+from agdsl.analysis.names import BUILT_IN, Code, Globals, dotted, stores_entry
 from agdsl.analysis.sites import mutations
 from agdsl.checks.registry import Facts, Finding, check
 
@@ -123,7 +123,7 @@ def changes_global(facts: Facts) -> Iterator[Finding]:
         *((each, True) for each in world.used_by(facts.code)),
     ]:
         for owner, change in mutations(code.nodes) if world.values else ():
-            caches = in_helper and (isinstance(change, ast.Subscript) or "setdefault" in ast.dump(change))
+            caches = in_helper and stores_entry(change)
             if (name := dotted(owner)) in world.values and name not in code.local and not caches:
                 yield Finding(change, f"this changes `{name}`, which outlives the derivation", help)
         for node in code.nodes if in_helper else ():

@@ -6,20 +6,23 @@ from random import Random
 from typing import Any
 
 from agdsl.engine import values
-from agdsl.engine.journal import Journal
-from agdsl.engine.runtime import Guard, Restart, Veto
+from agdsl.engine.runtime import Guard, Veto
+from agdsl.objects.journal import Journal, Restart
 
 
-class Reading(Journal):
+class VetoLog(Journal):
     """Remembers which codons were vetoed. Positions are counts of unread codons, so they fall."""
 
     cuts: list[tuple[int, int, list[int]]] | None = None  # from, to, and what stands there instead
-    allowance: float  # of vetoes, within which the derivation cannot pass max_steps
+
+    def __init__(self, allowance: int) -> None:
+        self.allowance = allowance  # of vetoes, within which the derivation cannot pass max_steps
 
     def cut(self, start: int, unread: Iterator[int], mark: int, instead: list[int]) -> None:
         self.allowance -= 1
-        if self.allowance < 0 or not self.undo(mark):
+        if self.allowance < 0:
             raise Restart
+        self.undo(mark)
         cuts = self.cuts = self.cuts or []
         while cuts and cuts[-1][0] <= start:
             cuts.pop()
@@ -39,7 +42,7 @@ class Reading(Journal):
         return kept + codons[at:]
 
 
-class Dice:
+class RandomCodons:
     """Stands for every codon of a random derivation, and records what each came to."""
 
     def __init__(self, rng: Random, limit: int) -> None:
@@ -47,14 +50,16 @@ class Dice:
         self._rng, self._limit = rng, limit
 
     def __mod__(self, size: int) -> int:
-        self.codons.append(codon := values.below(self._rng, size))
+        codon = values.below(self._rng, size)
+        self.codons.append(codon)
         if len(self.codons) >= self._limit:
             raise Restart
         return codon
 
 
 def choose(guard: Guard, unread: Iterator[int], choices: list[int] | None, source: Iterable[Any]) -> Any:
-    if not (options := values.items(source)):
+    options = values.items(source)
+    if not options:
         raise Veto(guard)
     index = next(unread) % values.size_of(options)
     if choices is not None:

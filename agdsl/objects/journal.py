@@ -1,0 +1,286 @@
+"""An undo log for changes to any objects.
+
+Code tells the journal of each value that it reads. `touch` saves all that can be reached from the value, so
+that anything may then be done to it. The other methods are shortcuts, which save less where the exact type
+shows that less can change, and otherwise touch. What they return is not saved, and needs the same care.
+"""
+
+import operator
+from collections import deque
+from collections.abc import Callable, Sequence
+from types import FunctionType, MemberDescriptorType
+from typing import Any, NoReturn
+from weakref import WeakValueDictionary
+
+from agdsl.objects import kinds
+from agdsl.objects.inverses import inverse
+from agdsl.objects.readonly import READ_ONLY
+from agdsl.objects.snapshot import Snapshot, Undo
+
+CONSTANT = kinds.ATOMS | READ_ONLY
+_COLLECTIONS = kinds.CONTAINERS | {tuple, frozenset}
+_WITH_INVERSES = kinds.CONTAINERS | {tuple}
+_SORTABLE = frozenset({int, float, str, bytes, tuple})
+
+_ROOM = 2000  # items in one snapshot, and as many more for each undo so far
+_KEPT = 500_000  # items. Snapshots older than twice this many are forgotten.
+_LINK_LENGTH = 8  # Tuples up to this length are remembered, as they may be links of a long chain.
+
+
+class Restart(BaseException):
+    """The objects cannot be put back as they were, so the work must be done again from its start."""
+
+
+class Journal(list[Undo | None]):
+    """Each entry reverses one change, or is None where nothing can. A mark is the journal's length.
+
+    Members can be put back into a set, but their order cannot. So a set is changed back in place only as
+    long as nothing looks at its order.
+    """
+
+    open = True
+    caches: Sequence[tuple[dict[Any, Any], int]] = ()  # dicts that may grow unseen, with their sizes
+    # For a function, a copy of it that takes a journal first and tells it of what it does to its arguments.
+    journaled: Callable[[Any], Any] = staticmethod(lambda function: None)
+
+    _undos = _saved = _forgotten = _older = 0
+    _unchanging: dict[int, Any] | None = None
+    _exposed: WeakValueDictionary[int, Any] | None = None  # sets that any code may hold
+    _shuffled: WeakValueDictionary[int, Any] | None = None  # sets whose order may be wrong
+
+    @property
+    def has_shuffled_sets(self) -> bool:
+        return bool(self._shuffled)
+
+    def log(self, entry: Undo | None) -> None:
+        if self.open:
+            self.append(entry)
+
+    def undo(self, mark: int) -> None:
+        """Reverse all since `mark`, or raise Restart."""
+        self._undos += 1
+        if self.caches and any(len(cache) > size for cache, size in self.caches):
+            raise Restart
+        while len(self) > mark:
+            entry = self.pop()
+            if entry is None:
+                raise Restart
+            entry[0](*entry[1:])
+
+    def restart(self) -> NoReturn:
+        raise Restart
+
+    def reset(self) -> None:
+        """Forget all, for another run from the start."""
+        self.clear()
+        self._saved = self._forgotten = self._older = 0
+        self._unchanging = self._exposed = self._shuffled = None
+
+    def close(self) -> None:
+        """Functions that outlive the work may still call the journal. It ignores them."""
+        self.open = False
+        self.clear()
+
+    def touch(self, value: Any) -> Any:
+        """Anything may be done to the value."""
+        if type(value) in CONSTANT or not self.open or kinds.is_immutable(value):
+            return value
+        snapshot = Snapshot(value, _ROOM * (1 + self._undos), self._unchanging or ())
+        for members in snapshot.sets:
+            self._check_order(members)
+            self._exposed = _with(self._exposed, members)
+        if not snapshot.complete and self._shuffled:  # One of those may be in the part that was not seen.
+            raise Restart
+        if snapshot.sets or not snapshot.complete:
+            self.append(None)
+        elif snapshot.undos:
+            self._forget_old_snapshots(snapshot.size)
+            self += snapshot.undos
+        elif type(value) is tuple and len(value) <= _LINK_LENGTH:
+            self._unchanging = self._unchanging or {}
+            self._unchanging[id(value)] = value
+        return value
+
+    def _forget_old_snapshots(self, size: int) -> None:
+        """Bounds the memory. A veto that reaches back so far is rare, and can restart."""
+        self._saved += size
+        if self._saved > _KEPT:
+            end = min(self._older, len(self))
+            self[self._forgotten : end] = [None] * (end - self._forgotten)
+            self._saved, self._forgotten, self._older = 0, end, len(self)
+
+    def _check_order(self, members: Any) -> None:
+        if self._shuffled and self.open and id(members) in self._shuffled:
+            raise Restart
+
+    def peek(self, value: Any) -> Any:
+        """Only its truth is asked for."""
+        return value if type(value) in _COLLECTIONS else self.touch(value)
+
+    def look(self, value: Any, in_order: bool = True) -> Any:
+        """Python itself goes through its items, and hands on nothing but those."""
+        if type(value) in CONSTANT or not self.open:
+            return value
+        if not kinds.is_flat(value):
+            return self.touch(value)
+        if self._shuffled and (in_order or not _SORTABLE.issuperset(map(type, value))):
+            self._check_order(value)
+        return value
+
+    def offer(self, value: Any) -> Any:
+        """One of its items is to be chosen, and that one will be touched. A set is sorted first."""
+        return self.look(value, in_order=False) if type(value) in (set, frozenset) else self.peek(value)
+
+    def field(self, target: Any, name: str) -> Any:
+        """`target.name`"""
+        if type(target) not in CONSTANT and self.open and not _is_plain_field(target, name):
+            member = kinds.class_member(type(target), name)
+            getter = self.journaled(member.fget) if type(member) is property else None
+            if getter and kinds.has_plain_access(type(target)):
+                return getter(self, target)
+            self.touch(target)
+        return getattr(target, name)
+
+    def call(self, target: Any, method: str, /, *arguments: Any) -> Any:
+        """`target.method(*arguments)`"""
+        function = self._expect(target, method, arguments)
+        return function(self, target, *arguments) if function else getattr(target, method)(*arguments)
+
+    def item(self, target: Any, key: Any) -> Any:
+        """`target[key]`"""
+        function = self._expect(target, "__getitem__", (key,))
+        return function(self, target, key) if function else target[key]
+
+    def contains(self, item: Any, target: Any) -> bool:
+        """`item in target`"""
+        if type(target) in (list, tuple, deque):
+            return item in self.look(target)
+        function = self._expect(target, "__contains__", (item,))
+        return bool(function(self, target, item)) if function else item in target
+
+    def length(self, target: Any) -> int:
+        """`len(target)`"""
+        function = None if type(target) in _COLLECTIONS else self._expect(target, "__len__", ())
+        return operator.index(function(self, target)) if function else len(target)
+
+    def invoke(self, function: Any, /, *arguments: Any) -> Any:
+        """`function(*arguments)`"""
+        journaled = self.journaled(function) if self.open else None
+        return journaled(self, *arguments) if journaled else function(*map(self.touch, arguments))
+
+    def operand(self, target: Any, method: str, operand: Any) -> Any:
+        """`target += operand` comes next, or another such statement. Gives the operand."""
+        if self._expect(target, method, (operand,)):
+            self.touch(target)
+        return operand
+
+    def target(self, target: Any, method: str = "") -> Any:
+        """Stands for `target` in `target[key] = …` and `target.name = …`. `method` is that of `+=` or so."""
+        return _Target(self, target, method)
+
+    def _expect(self, target: Any, method: str, arguments: tuple[Any, ...]) -> Any:
+        """Prepare for the call of a method. Where it has a journaled copy, give that to call in its place."""
+        kind = type(target)
+        if kind in CONSTANT or not self.open:
+            return None
+        base = kinds.native_base(kind)
+        is_built_in = kind in _WITH_INVERSES or kinds.is_array(target) or _inherits_method(target, method)
+        undo = inverse(base, target, method, arguments) if is_built_in else None
+        if undo is None:
+            function = self._journaled_method(target, method, arguments)
+            if function is None:
+                self.touch(target)
+            return function
+        if undo:
+            self.append((self._undo_in_set, *undo) if base is set else undo)
+        return None
+
+    def _journaled_method(self, target: Any, method: str, arguments: tuple[Any, ...]) -> Any:
+        kind = type(target)
+        if not kinds.has_plain_access(kind) or method in (kinds.instance_dict(target) or ()):
+            return None
+        member = kinds.class_member(kind, method)
+        if member is dict.__getitem__ and kinds.is_immutable(arguments[0]):
+            member = kinds.class_member(kind, "__missing__")  # A key that is present does not get here.
+        return self.journaled(member) if type(member) is FunctionType else None
+
+    def _undo_in_set(self, function: Any, members: Any, argument: Any) -> None:
+        if self._exposed and id(members) in self._exposed:
+            raise Restart
+        function(members, argument)
+        self._shuffled = _with(self._shuffled, members)
+
+
+class _Target:
+    """Passes assignments on to an object, and logs them."""
+
+    __slots__ = ("_state",)
+
+    def __init__(self, journal: Journal, target: Any, method: str) -> None:
+        _TARGET_STATE.__set__(self, (journal, target, method))
+
+    def __getitem__(self, key: Any) -> Any:
+        journal, target, method = _TARGET_STATE.__get__(self)
+        held = journal.item(target, key)
+        journal.operand(held, method, None)
+        return held
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        journal, target, _ = _TARGET_STATE.__get__(self)
+        function = journal._expect(target, "__setitem__", (key, value))
+        if function:
+            function(journal, target, key, value)
+        else:
+            target[key] = value
+
+    def __delitem__(self, key: Any) -> None:
+        journal, target, _ = _TARGET_STATE.__get__(self)
+        journal.operand(target, "__delitem__", key)
+        del target[key]
+
+    def __getattribute__(self, name: str) -> Any:
+        journal, target, method = _TARGET_STATE.__get__(self)
+        held = journal.field(target, name)
+        journal.operand(held, method, None)
+        return held
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        journal, target, _ = _TARGET_STATE.__get__(self)
+        if _is_plain_field(target, name):
+            journal.log((setattr, target, name, getattr(target, name)))
+        else:
+            journal.touch(target)
+        setattr(target, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        journal, target, _ = _TARGET_STATE.__get__(self)
+        delattr(journal.touch(target), name)
+
+
+_TARGET_STATE = vars(_Target)["_state"]
+
+
+def _inherits_method(target: Any, method: str) -> bool:
+    """Whether it is of a subclass of a built-in container, and leaves this method to its base."""
+    kind = type(target)
+    base = kinds.native_base(kind)
+    if base not in (list, dict, set, deque) or not kinds.has_plain_access(kind):
+        return False
+    inherited = kinds.class_member(kind, method) is kinds.class_member(base, method)
+    return inherited and method not in (kinds.instance_dict(target) or ())
+
+
+def _is_plain_field(target: Any, name: str) -> bool:
+    """Whether the field is set, and getting or setting it runs no code."""
+    if not kinds.has_plain_access(type(target)):
+        return False
+    member = kinds.class_member(type(target), name)
+    if type(member) is MemberDescriptorType:
+        return member in kinds.slot_values(target)
+    return not hasattr(type(member), "__set__") and name in (kinds.instance_dict(target) or ())
+
+
+def _with(sets: WeakValueDictionary[int, Any] | None, members: Any) -> WeakValueDictionary[int, Any]:
+    sets = WeakValueDictionary() if sets is None else sets
+    sets[id(members)] = members
+    return sets
