@@ -10,6 +10,7 @@ from typing import Any
 from agdsl import examples, syntax
 from agdsl.errors import CheckpointError
 from agdsl.evolve import format1, identity
+from agdsl.evolve.islands import Islands
 from agdsl.evolve.packing import MismatchError
 from agdsl.evolve.scoring import Scorer
 from agdsl.evolve.session import Search
@@ -37,6 +38,10 @@ class Checkpoint:
     @property
     def seed(self) -> int | None:
         return self._saved["identity"]["fixed"]["seed"] if self._saved else None
+
+    @property
+    def islands(self) -> int | None:
+        return self._saved["identity"]["fixed"]["number of islands"] if self._saved else None
 
     def _read(self) -> Any:
         try:
@@ -80,29 +85,36 @@ class Checkpoint:
         self._constant["grammar"] = _describe(grammar)
         return grammar
 
-    def resume(self, run: Search, scorer: Scorer) -> None:
-        """Bring a new search to where the saved one was, if there is one."""
+    def resume(self, whole: Search, islands: Islands | None, count: int, scorer: Scorer) -> None:
+        """Bring a new search, or its `count` islands, to where the saved one was, if there is one."""
         saved, self._saved = self._saved, None
+        fitness = identity.fitness_digest(whole.problem)
+        changed = bool(saved) and saved["fitness"] != fitness
+        # After a change, old scores stay in doubt however often the search is resumed.
         self._constant |= {
-            "identity": identity.identity(run, 1),
-            "fitness": identity.fitness_digest(run.problem),
+            "identity": identity.identity(whole, count),
+            "fitness": None if changed else fitness,
         }
         if not saved:
             return
         identity.compare(saved["identity"], self._constant["identity"], self.path)
-        changed = saved["fitness"] != self._constant["fitness"]
-        if changed:  # Old scores stay in doubt, however often the search is resumed.
-            self._constant["fitness"] = None
-        try:
-            individuals = run.restore(format1.with_cache(saved["state"], run))
-        except MismatchError as error:
-            raise CheckpointError(f"the checkpoint {self.path} is of another grammar: {error}") from None
-        if individuals:
-            identity.check_scores(run, individuals, scorer, changed, self.path)
-        if changed:
-            run.doubt()
 
-    def save(self, run: Search) -> None:
+        def resume_one(run: Search, state: Any) -> None:
+            individuals = run.restore(format1.with_cache(state, run))
+            if individuals:
+                identity.check_scores(run, individuals, scorer, changed, self.path)
+            if changed:
+                run.doubt()
+
+        try:
+            if islands:
+                islands.restore(saved["state"], resume_one)
+            else:
+                resume_one(whole, saved["state"])
+        except MismatchError as error:
+            raise CheckpointError(f"cannot resume from the checkpoint {self.path}: {error}") from None
+
+    def save(self, run: Search | Islands) -> None:
         started = monotonic()
         text = json.dumps(self._constant | {"state": run.save()}, ensure_ascii=False, separators=(",", ":"))
         body = text.encode(errors="surrogatepass")

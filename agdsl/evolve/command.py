@@ -1,8 +1,6 @@
 """An outside program as the fitness."""
 
-import os
 import shlex
-import signal
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,6 +10,7 @@ from attrs import field, frozen
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import FitnessError, UsageError
 from agdsl.evolve.algorithm import Fitness
+from agdsl.evolve.groups import ProcessGroup
 from agdsl.evolve.scores import Crashed, TimedOut
 
 
@@ -34,41 +33,49 @@ class Command:
 
     words: tuple[str, ...] = field(converter=_words)
     timeout: float | None = None
+    _running: set[ProcessGroup] = field(factory=set, init=False, eq=False, repr=False)
     text_only = True
 
     def fingerprint(self) -> str:
         return shlex.join(self.words)
 
+    def stop(self) -> None:
+        """End the programs that other threads are running."""
+        for group in list(self._running):
+            group.kill()
+
     def __call__(self, derivation: Derivation) -> Fitness:
-        pipe, name, text = subprocess.PIPE, self.words[0], derivation.text
+        name, text = self.words[0], derivation.text
+        group = ProcessGroup()  # so that what the program starts ends with it
         try:
-            process = subprocess.Popen(
+            self._running.add(group)
+            process = subprocess.run(
                 self.words,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
+                input=text,
+                capture_output=True,
+                timeout=self.timeout,
                 encoding="utf-8",
                 errors="replace",
-                process_group=0,
+                process_group=group.id,
+                check=False,
             )
+        except subprocess.TimeoutExpired:
+            return TimedOut("nan")
         except OSError as error:
             raise FitnessError(f"cannot run {name}: {error.strerror}") from None
-        with process:
-            try:
-                output, complaint = process.communicate(text, self.timeout)
-            except subprocess.TimeoutExpired:
-                return TimedOut("nan")
-            finally:
-                with suppress(ProcessLookupError):  # The whole group, so that what it started ends too.
-                    os.killpg(process.pid, signal.SIGKILL)
+        finally:
+            self._running.discard(group)
+            group.kill()
         if process.returncode < 0:
             return Crashed("nan")
         if process.returncode:
-            raise FitnessError(
-                f"{name} exited with status {process.returncode} on {text!r}\n{complaint[-2000:]}".strip()
+            complaint = (
+                f"{name} exited with status {process.returncode} on {text!r}\n{process.stderr[-2000:]}"
             )
-        last = output.strip().rpartition("\n")[2]
+            raise FitnessError(complaint.strip())
+        last = process.stdout.strip().rpartition("\n")[2]
         with suppress(ValueError):
-            if numbers := tuple(map(float, last.split())):
+            numbers = tuple(map(float, last.split()))
+            if numbers:
                 return numbers if len(numbers) > 1 else numbers[0]
         raise FitnessError(f"the last line that {name} printed for {text!r} is {last!r}, not a number")

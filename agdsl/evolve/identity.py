@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -68,7 +69,8 @@ def fitness_digest(fitness: Any) -> str:
     found = hashlib.sha256(type(fitness).__name__.encode())
     with suppress(Exception):  # Not everything pickles.
         found.update(cloudpickle.dumps(fitness))
-    files = [function.__code__.co_filename] if hasattr(function, "__code__") else []
+    module = getattr(function, "__module__", "__main__")  # Code from any other is pickled only by its name.
+    files = [] if module == "__main__" else [getattr(sys.modules.get(module), "__file__", None) or ""]
     for name in (*files, *getattr(fitness, "words", ())):
         with suppress(OSError):
             found.update(Path(name).read_bytes() if Path(name).is_file() else b"")

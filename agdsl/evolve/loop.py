@@ -3,10 +3,11 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, suppress
-from functools import partial
+from contextlib import ExitStack, closing
 from time import monotonic
 from typing import Any
+
+from attrs import evolve
 
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import Error, Interrupted, UsageError, whole_number
@@ -17,6 +18,9 @@ from agdsl.evolve.session import Search
 from agdsl.grammar import Grammar
 
 DEFAULT_EVALUATIONS = 25_000
+PROGRESS_INTERVAL = 0.125  # seconds
+
+Callback = Callable[[Result], object]
 
 
 def search(
@@ -33,11 +37,13 @@ def search(
     seed: int | None = None,
     initial: Iterable[str | Sequence[int] | Derivation] = (),
     cache: bool = True,
+    islands: int | None = None,
     workers: int = 1,
     timeout: float | None = None,
     executor: Any = None,
     checkpoint: str | os.PathLike[str] | None = None,
-    callback: Callable[[Result], object] | None = None,
+    callback: Callback | None = None,
+    progress: Callback | None = None,
 ) -> Result:
     """Search the grammar's language for the best fitness. docs/search.md explains the arguments.
 
@@ -48,96 +54,92 @@ def search(
     if (evaluations, generations, seconds) == (None, None, None):
         generations = getattr(algorithm, "generations", None)
         evaluations = None if generations else DEFAULT_EVALUATIONS
+    if timeout is not None and not timeout > 0:
+        raise UsageError(f"timeout must be more than 0 seconds, not {timeout!r}")
+    workers, islands = whole_number("workers", workers, 1) or 1, whole_number("islands", islands, 1)
+    # Checkpoints, workers and islands are imported only where they are used, so that a search starts quickly.
     store = None
     if checkpoint is not None and isinstance(grammar, Grammar):
         from agdsl.evolve.checkpoint import Checkpoint
 
         store = Checkpoint(checkpoint)
-        grammar, seed = store.grammar(grammar), store.seed if seed is None else seed
-    run = Search(
-        grammar,
-        algorithm,
-        seed=seed,
-        maximize=maximize,
-        target=target,
-        cache=cache,
-        initial=initial,
-        problem=fitness,
-        evaluations=evaluations,
-        generations=generations,
-        seconds=seconds,
-        stall=stall,
-    )
-    begun = False  # Until then, what a checkpoint gave is not known to be true.
+        grammar, islands = store.grammar(grammar), islands or store.islands
+        seed = store.seed if seed is None else seed
+    islands = islands or 1
+    options: dict[str, Any] = {"algorithm": algorithm, "maximize": maximize, "target": target, "cache": cache}
+    budget: dict[str, Any] = {"evaluations": evaluations, "generations": generations, "seconds": seconds}
+    whole = Search(grammar, seed=seed, initial=initial, problem=fitness, stall=stall, **options, **budget)
+    options["initial"] = [solution.genome for solution in whole.known]
+    job = scoring.Job(grammar, fitness, options if islands > 1 else {})
+    run: Any = None  # until what a checkpoint holds is known to be true
     try:
         with ExitStack() as stack:
-            stack.enter_context(run.signals.installed())
-            scorer = _scorer(stack, grammar, fitness, workers, timeout, executor)
+            stack.enter_context(whole.signals.installed())
+            pool, scorer, archipelago = None, job.score, None
+            if workers > 1 or timeout or executor is not None:
+                from agdsl.evolve.workers import start
+
+                pool = start(job, workers, timeout, executor)
+            if pool:
+                scorer = stack.enter_context(closing(pool)).score
+            if islands > 1:
+                from agdsl.evolve.islands import Islands
+
+                archipelago = Islands(whole, islands, job, pool, in_step=callback is not None)
             if store:
-                store.resume(run, scorer)
-            try:
-                begun = True
-                _drive(run, scorer, store, callback)
-            finally:
-                if store and run.evaluations:
-                    with run.signals:
-                        store.save(run)
-        return run.result()
+                store.resume(whole, archipelago, islands, scorer)
+            run = archipelago or whole
+            if store:
+                stack.callback(_save, store, run, whole)
+            if archipelago:
+                stack.callback(archipelago.close)
+            _drive(run, whole, scorer, store, callback, progress)
+        return run.result()  # type: ignore[no-any-return]
     except BaseException as error:
-        ending = _ending(run.signals.raised or error, run, begun)
+        ending = _ending(whole.signals.raised or error, run, whole)
         if ending is error:
             raise
         raise ending from None
 
 
 def _drive(
-    run: Search, scorer: scoring.Scorer, store: Any, callback: Callable[[Result], object] | None
+    run: Any,
+    whole: Search,
+    scorer: scoring.Scorer,
+    store: Any,
+    callback: Callback | None,
+    progress: Callback | None,
 ) -> None:
-    reported = run.generation
+    """`run` is the whole search, or its islands."""
+    reported, show_at = run.generation, monotonic() if progress else math.inf
     while not run.stopped:
-        run.step(scorer, store.due if store else math.inf)
+        run.step(scorer, min(store.due, show_at) if store else show_at)
         if not run.evaluations:
             continue
         if store and (monotonic() >= store.due or reported == 0 < run.generation):
             store.save(run)
-        if run.generation > reported or run.stopped:
-            reported = run.generation
-            if callback and callback(run.result()):
-                run.halted = "callback"
-        run.signals.check()
+        if progress and monotonic() >= show_at:
+            progress(run.result())
+            show_at = monotonic() + PROGRESS_INTERVAL
+        if callback and (run.generation > reported or run.stopped) and callback(run.result()):
+            whole.halted = "callback"
+        reported = run.generation
+        whole.signals.check()
 
 
-def _ending(error: BaseException, run: Search, begun: bool) -> BaseException:
+def _save(store: Any, run: Any, whole: Search) -> None:
+    if run.evaluations:
+        with whole.signals:
+            store.save(run)
+
+
+def _ending(error: BaseException, run: Any, whole: Search) -> BaseException:
     """The exception that leaves the search, with the result so far."""
-    is_signal = error is run.signals.raised or isinstance(error, KeyboardInterrupt)
-    run.halted = "interrupted" if is_signal else "error"
-    ending: Any = Interrupted() if isinstance(error, KeyboardInterrupt) else error
+    is_signal = error is whole.signals.raised or isinstance(error, KeyboardInterrupt)
+    ending = Interrupted() if isinstance(error, KeyboardInterrupt) else error
     if isinstance(ending, Error | Interrupted) or not hasattr(ending, "result"):
-        with suppress(Exception):  # Nothing was scored, or the exception is frozen.
-            ending.result = None
-            ending.result = run.result() if begun else None
-    return ending  # type: ignore[no-any-return]
-
-
-def _scorer(
-    stack: ExitStack, grammar: Grammar, fitness: Any, workers: int, timeout: float | None, executor: Any
-) -> scoring.Scorer:
-    workers = whole_number("workers", workers, 1) or 1
-    if timeout is not None and not timeout > 0:
-        raise UsageError(f"timeout must be more than 0 seconds, not {timeout!r}")
-    if workers == 1 and not timeout and executor is None:
-        return partial(scoring.scores, fitness)
-    from attrs import evolve
-
-    from agdsl.evolve.command import Command
-    from agdsl.evolve.workers import on_executor, processes
-
-    if isinstance(fitness, Command) and timeout:  # It ends a program that hangs itself.
-        return _scorer(stack, grammar, evolve(fitness, timeout=timeout), workers, None, executor)
-    if executor is None:
-        return stack.enter_context(processes(grammar, fitness, workers, timeout))
-    if timeout or workers > 1:
-        raise UsageError(
-            "an executor has its own workers and cannot end a task: give it without workers or timeout"
-        )
-    return on_executor(grammar, fitness, executor)
+        result = None
+        if run and run.evaluations:
+            result = evolve(run.result(), stopped="interrupted" if is_signal else "error")
+        vars(ending)["result"] = result
+    return ending

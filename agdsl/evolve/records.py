@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
+from agdsl.engine.derivation import Derivation
 from agdsl.evolve import pareto
 from agdsl.evolve.algorithm import Individual
 from agdsl.evolve.result import Generation
@@ -55,6 +56,10 @@ class Leaders:
                 front.append(individual)
         return front
 
+    def pairs(self) -> list[tuple[Derivation, Any]]:
+        """The front, as a result shows it."""
+        return [(individual.derivation, individual.fitness) for individual in self.front()]
+
     def all(self) -> list[Individual]:
         """The best, and then the rest of the front."""
         return list(dict.fromkeys([self.best, *self.front()])) if self.best else []
@@ -66,6 +71,10 @@ class History:
     def __init__(self, records: Sequence[Any] = (), stride: int = 1) -> None:
         self.records = [Generation(*map(as_tuple, record)) for record in records]
         self._stride = stride
+
+    @property
+    def latest(self) -> int:
+        return self.records[-1].generation if self.records else 0
 
     def log(self, record: Generation) -> None:
         if record.generation % self._stride == 0:

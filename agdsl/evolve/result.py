@@ -55,6 +55,9 @@ class Counts:
     crashed: int = 0
     timed_out: int = 0
 
+    def rejections(self) -> str:
+        return f"{self.vetoed} candidates were vetoed, and {self.unmapped} did not map"
+
 
 @frozen
 class Generation:

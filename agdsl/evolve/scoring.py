@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
+from attrs import define, field
+
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import Error, FitnessError
+from agdsl.grammar import Grammar
 
 
 class Problem(Protocol):
@@ -17,9 +20,20 @@ Objective = Problem | Callable[[Derivation], Any]
 Scorer = Callable[[list[Derivation]], Iterator[Any]]
 
 
-def scores(objective: Any, batch: list[Derivation]) -> Iterator[Any]:
-    """The scores in order. A function is called for each only when it is wanted."""
-    return _together(objective, batch) if hasattr(objective, "score") else _one_by_one(objective, batch)
+@define
+class Job:
+    """All that a process needs to take part in a search."""
+
+    grammar: Grammar
+    fitness: Any
+    options: dict[str, Any]  # of each island's search
+    residents: dict[int, Any] = field(factory=dict)  # the islands that last bred here, with their versions
+
+    def score(self, batch: list[Derivation]) -> Iterator[Any]:
+        """The scores in order. A function is called for each only when it is wanted."""
+        if hasattr(self.fitness, "score"):
+            return _together(self.fitness, batch)
+        return _one_by_one(self.fitness, batch)
 
 
 def _one_by_one(fitness: Callable[[Derivation], Any], batch: list[Derivation]) -> Iterator[Any]:
@@ -31,7 +45,7 @@ def _one_by_one(fitness: Callable[[Derivation], Any], batch: list[Derivation]) -
         except (Exception, SystemExit) as error:
             text = derivation.text or ""
             shown = f"\n{text}" if "\n" in text else f" {text}"
-            raise FitnessError(f"fitness raised {_named(error)}\n  on the phenotype:{shown}") from error
+            raise FitnessError(f"fitness raised {named(error)}\n  on the phenotype:{shown}") from error
 
 
 def _together(problem: Problem, batch: list[Derivation]) -> Iterator[Any]:
@@ -42,7 +56,7 @@ def _together(problem: Problem, batch: list[Derivation]) -> Iterator[Any]:
     except (Exception, SystemExit) as error:
         if isinstance(error, Exception):  # One at a time, to name the phenotype.
             list(_one_by_one(lambda derivation: problem.score([derivation]), batch))
-        raise FitnessError(f"scoring a batch raised {_named(error)}") from error
+        raise FitnessError(f"scoring a batch raised {named(error)}") from error
     if not hasattr(found, "__len__"):
         raise FitnessError(f"the problem gave {found!r:.60}, not a score for each derivation")
     if len(found) != len(batch):
@@ -50,5 +64,5 @@ def _together(problem: Problem, batch: list[Derivation]) -> Iterator[Any]:
     return iter(found)
 
 
-def _named(error: BaseException) -> str:
+def named(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")

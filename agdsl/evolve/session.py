@@ -42,6 +42,11 @@ class Budget:
             if limit is not None and not limit > 0:
                 raise UsageError(f"{name} must be more than 0, not {limit!r}")
 
+    def spent(self, evaluations: int, generations: int) -> Stop | None:
+        if self.evaluations and evaluations >= self.evaluations:
+            return "evaluations"
+        return "generations" if self.generations and generations >= self.generations else None
+
 
 class Search:
     """A search whose loop the host owns: `ask` for derivations, `tell` their scores, and read `result`.
@@ -84,7 +89,7 @@ class Search:
         self.halted: Stop | None = None  # set by whoever ends the search from outside
         self._by_text = bool(getattr(problem, "text_only", False))
         self._rng = Random(self.seed)
-        self.strategy = self.algorithm.start(Context(grammar, self._rng, self.known, self._out_of_time))
+        self.strategy = self.algorithm.start(Context(grammar, self._rng, self.known, self.out_of_time))
         self._batch: list[Individual] | None = None  # the valid proposals, until they are accepted
         self._renewals: list[Individual] = []  # with no cache, copies of the leaders to score again
         self._waiting: list[Individual] = []  # those of both that need a score
@@ -102,7 +107,7 @@ class Search:
     def seconds(self) -> float:
         return monotonic() - self.started
 
-    def _out_of_time(self) -> bool:
+    def out_of_time(self) -> bool:
         return self.budget.seconds is not None and self.seconds >= self.budget.seconds
 
     @property
@@ -111,11 +116,9 @@ class Search:
         budget = self.budget
         if self._reached:
             return "target"
-        if budget.evaluations and self.evaluations >= budget.evaluations:
-            return "evaluations"
-        if budget.generations and self.generation >= budget.generations:
-            return "generations"
-        if self._out_of_time() and (self.evaluations or self._misses):
+        if spent := budget.spent(self.evaluations, self.generation):
+            return spent
+        if self.out_of_time() and (self.evaluations or self._misses):
             return "seconds"
         if budget.stall and self.generation - self._improved_at > budget.stall:
             return "stall"
@@ -182,6 +185,8 @@ class Search:
                     break
         finally:
             self.take(scores)
+        if self.budget.spent(self.evaluations, 0):  # Those scores were asked for within that budget.
+            self._scores = None
 
     def _affordable(self) -> list[Derivation]:
         waiting, budget = self._waiting, self.budget.evaluations
@@ -318,8 +323,7 @@ class Search:
     def result(self) -> Result:
         best, counts = self.leaders.best, self.counts
         if best is None or best.fitness is None:
-            rejected = f": {counts.vetoed} candidates were vetoed, and {counts.unmapped} did not map"
-            raise UsageError(f"no candidate has been scored yet{rejected if self.stopped else ''}")
+            raise UsageError(f"no candidate has been scored yet: {counts.rejections()}")
         history = list(self.history.records)
         if not history or history[-1].evaluations < self.evaluations:  # part of a generation
             history.append(self._figures(self.generation + bool(self._batch), self._batch or [best]))
@@ -332,11 +336,17 @@ class Search:
             stopped=self.stopped,
             counts=evolve(counts),
             history=history,
-            front=[(one.derivation, one.fitness) for one in self.leaders.front() if one.fitness is not None],
+            front=self.leaders.pairs(),
             seed=self.seed,
             grammar=self.grammar,
-            learnt=None if self._accepting else self.strategy.learnt(),
+            learnt=self.learnt(),
         )
+
+    def learnt(self) -> Any:
+        return None if self._accepting else self.strategy.learnt()
+
+    def mark(self) -> tuple[int, int]:
+        return self.cache.mark() if self.cache else (0, 0)
 
     def save(self, since: tuple[int, int] = (0, 0)) -> dict[str, Any]:
         """All that the search needs to go on exactly, as JSON, with the cache's entries since a mark."""

@@ -1,136 +1,284 @@
-"""Scoring somewhere else: in processes of our own, or on the host's executor.
+"""Working somewhere else: in processes of our own, or on the host's executor.
 
-Workers are sent the grammar and the fitness once, and then genomes alone.
+A worker is sent the job once, and keeps it. A task is then a function of that job and of plain data.
 """
 
-import hashlib
+import os
+import signal
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import partial
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from queue import LifoQueue
+from threading import Lock
 from typing import Any
 
 import cloudpickle
+from attrs import evolve
 
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import Error, FitnessError, UsageError
 from agdsl.evolve import scoring
+from agdsl.evolve.command import Command
+from agdsl.evolve.groups import ProcessGroup
+from agdsl.evolve.packing import derive_again
 from agdsl.evolve.scores import Crashed, TimedOut
-from agdsl.grammar import Grammar
+from agdsl.evolve.scoring import Job
 
 _PARTS = 16  # into which the batch of a problem is split
+_MOST_TASKS = 512  # on an executor at one time
 _KEPT = 4  # jobs that a worker remembers
-_jobs: dict[str, tuple[Grammar, Any] | Exception] = {}  # filled only in workers
+_jobs: dict[str, Job] = {}  # filled only in workers
 
 
-def _install(key: str, payload: bytes) -> None:
+class CrashError(Error):
+    """A task's worker died."""
+
+
+def _perform(key: str, payload: bytes | None, task: Callable[..., Any], *arguments: Any) -> Any:
+    """What the task gives, or None if this worker lacks the job."""
+    job = _jobs.get(key)
+    if job is None:
+        if payload is None:
+            return None
+        try:
+            job = _jobs.setdefault(key, cloudpickle.loads(payload))
+        except Exception as error:
+            raise FitnessError(f"a worker could not load the grammar and the fitness: {error!r}") from error
+        for old in list(_jobs)[:-_KEPT]:
+            _jobs.pop(old, None)
+    return task(job, *arguments)
+
+
+def _score(job: Job, candidates: list[tuple[list[int], str]]) -> list[Any]:
     try:
-        _jobs[key] = cloudpickle.loads(payload)
-    except Exception as error:  # Reported by the first task; a pool would only start the worker again.
-        _jobs[key] = error
-    for old in list(_jobs)[:-_KEPT]:
-        _jobs.pop(old, None)
+        return list(job.score([derive_again(job.grammar, genome, text) for genome, text in candidates]))
+    except FitnessError as error:
+        raise_if_exited(error)
+        raise
 
 
-def _work(key: str, payload: bytes | None, genomes: list[list[int]]) -> list[Any] | None:
-    """The scores, or None if this worker does not have the job yet."""
-    if key not in _jobs and payload:
-        _install(key, payload)
-    if (job := _jobs.get(key)) is None:
-        return None
-    if isinstance(job, Exception):
-        raise FitnessError(f"a worker could not load the grammar and the fitness: {job!r}") from job
-    return list(scoring.scores(job[1], [job[0].map(genome) for genome in genomes]))
+def raise_if_exited(error: BaseException) -> None:
+    """A candidate that asks its worker to exit counts as one that made it."""
+    if isinstance(error.__cause__, SystemExit):
+        raise CrashError from None
 
 
-def _packed(grammar: Grammar, objective: Any) -> tuple[str, bytes]:
-    try:
-        payload = cloudpickle.dumps((grammar, objective))
-    except Exception as error:
-        raise UsageError(f"the fitness or a param cannot be sent to workers: {error}") from error
-    return hashlib.sha256(payload).hexdigest(), payload
+def _stop(job: Job) -> None:
+    if isinstance(job.fitness, Command):
+        job.fitness.stop()
 
 
-def _gathered(
-    submit: Callable[[list[Derivation]], "Future[Any]"],
-    collect: Callable[["Future[Any]", list[Derivation]], list[Any]],
-    together: bool,
-    batch: list[Derivation],
-) -> Iterator[Any]:
-    step = -(-len(batch) // _PARTS) if together else 1
-    parts = [batch[at : at + step] for at in range(0, len(batch), step)]
-    futures = [submit(part) for part in parts]
-    try:
+def _join(group: int | None) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The search decides what Ctrl-C ends.
+    if group:
+        os.setpgid(0, group)
+
+
+class _Process:
+    """One worker of our own. It starts when it is needed, and again after it has died."""
+
+    def __init__(self, key: str, payload: bytes, timeout: float | None) -> None:
+        self._key, self._payload, self._timeout = key, payload, timeout
+        self._pool: Any = None
+        self._group: ProcessGroup | None = None
+        self._busy, self._changing = Lock(), Lock()
+        self._closed = False
+
+    def call(self, *task: Any) -> Any:
+        with self._busy:
+            try:
+                future = (self._pool or self._start()).submit(_perform, self._key, None, *task)
+            except BrokenExecutor:  # It died while idle, which is no candidate's fault.
+                self.kill()
+                future = self._start().submit(_perform, self._key, None, *task)
+            try:
+                found = future.result(self._timeout)
+            except (BrokenExecutor, TimeoutError) as error:
+                self.kill()
+                raise error if isinstance(error, TimeoutError) else CrashError from None
+            if found is None:  # loky renews a worker that has grown large.
+                self.kill()
+                return self._start().submit(_perform, self._key, None, *task).result()
+            return found
+
+    def _start(self) -> Any:
+        from loky import ProcessPoolExecutor  # It does not run the user's script again, as spawn would.
+
+        with self._changing:
+            if self._closed:
+                raise Error("the search has ended")
+            self._group = ProcessGroup() if os.name == "posix" else None
+            self._pool = ProcessPoolExecutor(1, initializer=_join, initargs=[self._group and self._group.id])
+            if self._group:  # The worker inherits this thread's mask, so Ctrl-C cannot hit it as it starts.
+                signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            pool, loading = self._pool, self._pool.submit(_perform, self._key, self._payload, _stop)
+        try:
+            loading.result()
+        except BrokenExecutor:
+            raise Error("a worker died while it loaded the grammar and the fitness") from None
+        return pool
+
+    def kill(self, for_good: bool = False) -> None:
+        with self._changing:
+            self._closed |= for_good
+            if self._group:
+                self._group.kill()
+            if self._pool:
+                self._pool.shutdown(kill_workers=True)
+            self._pool = self._group = None
+
+
+class Workers:
+    """Scores batches in parallel. Its threads only wait for tasks, which subclasses run with `call`."""
+
+    hosts_islands = True
+    _runs_alone = False  # whether a task has its worker to itself, so that a crash is surely its own
+
+    def __init__(self, job: Job, threads: int, whole_batches: bool = True) -> None:
+        self._job, self._threads = job, ThreadPoolExecutor(threads)
+        self._in_parts = whole_batches and hasattr(job.fitness, "score")
+
+    def call(self, task: Callable[..., Any], *arguments: Any, lane: int | None = None) -> Any:
+        """Run a task in a worker; for one lane, in the same worker where that can be had."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def score(self, batch: list[Derivation]) -> Iterator[Any]:
+        step = -(-len(batch) // _PARTS) if self._in_parts else 1
+        parts = [batch[start : start + step] for start in range(0, len(batch), step)]
+        futures = [self._threads.submit(self._score_part, part) for part in parts]
         for future, part in zip(futures, parts, strict=True):
-            yield from collect(future, part)
-    finally:
-        for future in futures:
-            future.cancel()
+            try:
+                yield from future.result()
+            except TimeoutError:
+                yield TimedOut("nan")
+            except CrashError:
+                if self._runs_alone and len(part) == 1:
+                    yield Crashed("nan")
+                else:
+                    wait(futures)
+                    yield from map(self._score_suspect, part)
 
+    def _score_part(self, part: list[Derivation]) -> list[Any]:
+        return list(self.call(_score, [(derivation.genome, derivation.text) for derivation in part]))
 
-@contextmanager
-def processes(
-    grammar: Grammar, objective: Any, workers: int, timeout: float | None
-) -> Iterator[scoring.Scorer]:
-    from loky.backend import get_context
-    from pebble import ProcessExpired, ProcessPool
-
-    key, payload = _packed(grammar, objective)
-    # loky starts a fresh interpreter, as spawn does, but does not run the user's script again in it.
-    pool = ProcessPool(workers, initializer=_install, initargs=[key, payload], context=get_context("loky"))
-
-    def submit(part: list[Derivation]) -> "Future[Any]":
-        future: Future[Any] = pool.schedule(_work, [key, None, [d.genome for d in part]], timeout=timeout)
-        return future
-
-    def collect(future: "Future[Any]", part: list[Derivation]) -> list[Any]:
+    def _score_suspect(self, derivation: Derivation) -> Any:
+        """With nothing else running, so that only the guilty candidate is lost."""
         try:
-            return list(future.result())
-        except (TimeoutError, ProcessExpired) as error:
-            if len(part) > 1:  # Only the one to blame should be lost.
-                return [score for each in part for score in collect(submit([each]), [each])]
-            return [Crashed("nan") if isinstance(error, ProcessExpired) else TimedOut("nan")]
-        except SystemExit:
-            return [Crashed("nan")] * len(part)
-
-    try:
-        yield partial(_gathered, submit, collect, hasattr(objective, "score") and not timeout)
-    finally:
-        pool.stop()  # type: ignore[no-untyped-call]
-        pool.join()
+            return self._threads.submit(self._score_part, [derivation]).result()[0]
+        except CrashError:
+            return Crashed("nan")
 
 
-def on_executor(grammar: Grammar, objective: Any, executor: Any) -> scoring.Scorer:
-    together = hasattr(objective, "score")
-    if isinstance(threads := executor, ThreadPoolExecutor):
+class Processes(Workers):
+    """Workers of our own, which can be killed when a candidate takes too long."""
 
-        def submit_here(part: list[Derivation]) -> "Future[Any]":
-            return threads.submit(lambda: list(scoring.scores(objective, part)))
+    _runs_alone = True
 
-        return partial(_gathered, submit_here, lambda future, part: future.result(), together)
-    key, payload = _packed(grammar, objective)
-    attached, crashes = None, list[type[Exception]]()
-    if (dask := sys.modules.get("distributed")) and isinstance(
-        executor, dask.Client | dask.cfexecutor.ClientExecutor
-    ):
-        client = getattr(executor, "_client", executor)
-        # As the result of a task, Dask copies it to each worker once, and can make it again if they all die.
-        attached, crashes = client.submit(bytes, payload, key=f"agdsl-{key}"), [dask.KilledWorker]
-        executor = client.get_executor(pure=False)
-    if not isinstance(executor, Executor):
-        raise UsageError(f"executor must be a concurrent.futures.Executor, not {executor!r:.60}")
+    def __init__(self, job: Job, count: int, timeout: float | None) -> None:
+        super().__init__(job, count, whole_batches=timeout is None)
+        self.hosts_islands = timeout is None
+        key, payload = _packed(job)
+        self._processes = [_Process(key, payload, timeout) for _ in range(count)]
+        self._idle = LifoQueue[_Process]()
+        for process in self._processes:
+            self._idle.put(process)
 
-    def submit(part: list[Derivation], job: Any = attached) -> "Future[Any]":
-        return executor.submit(_work, key, job, [each.genome for each in part])
-
-    def collect(future: "Future[Any]", part: list[Derivation]) -> list[Any]:
+    def call(self, task: Callable[..., Any], *arguments: Any, lane: int | None = None) -> Any:
+        if lane is not None:
+            return self._processes[lane % len(self._processes)].call(task, *arguments)
+        process = self._idle.get()
         try:
-            found: list[Any] | None = future.result()
-            return found or submit(part).result() or submit(part, payload).result()
-        except tuple(crashes):
-            return [Crashed("nan")] * len(part)
+            return process.call(task, *arguments)
+        finally:
+            self._idle.put(process)
+
+    def close(self) -> None:
+        super().close()
+        for process in self._processes:
+            process.kill(for_good=True)
+
+
+class Borrowed(Workers):
+    """The host's executor or Dask client, which is left open."""
+
+    def __init__(self, job: Job, executor: Any) -> None:
+        super().__init__(job, _MOST_TASKS)
+        self.hosts_islands = not isinstance(executor, ThreadPoolExecutor)
+        self._key, self._payload = _packed(job) if self.hosts_islands else ("", b"")
+        self._futures: set[Future[Any]] = set()
+        self._client: Any = None
+        self._attached, self._crashes, self._lanes = None, [CrashError], [executor]
+        dask = sys.modules.get("distributed")
+        if dask and isinstance(executor, dask.Client | dask.cfexecutor.ClientExecutor):
+            client = self._client = getattr(executor, "_client", executor)
+            self._crashes.append(dask.KilledWorker)
+            # As the result of a task, Dask copies it to each worker once, and can make it again.
+            self._attached = client.submit(bytes, self._payload, key=f"agdsl-{self._key}")
+            executor = client.get_executor(pure=False)
+            self._lanes = [
+                client.get_executor(pure=False, workers=[address], allow_other_workers=True)
+                for address in client.nthreads()
+            ] or [executor]
+        if not isinstance(executor, Executor):
+            raise UsageError(f"executor must be a concurrent.futures.Executor, not {executor!r:.60}")
+        self._executor = executor
+
+    def call(self, task: Callable[..., Any], *arguments: Any, lane: int | None = None) -> Any:
+        executor = self._executor if lane is None else self._lanes[lane % len(self._lanes)]
+        found = self._result(executor, _perform, self._key, self._attached, task, *arguments)
+        if found is None:
+            return self._result(executor, _perform, self._key, self._payload, task, *arguments)
+        return found
+
+    def _score_part(self, part: list[Derivation]) -> list[Any]:
+        if self.hosts_islands:
+            return super()._score_part(part)
+        return list(self._result(self._executor, lambda: list(self._job.score(part))))
+
+    def _result(self, executor: Executor, *task: Any) -> Any:
+        try:
+            future = executor.submit(*task)
+            self._futures.add(future)
+            future.add_done_callback(self._futures.discard)
+            return future.result()
+        except tuple(self._crashes):
+            raise CrashError from None
+        except Error:
+            raise
         except BrokenExecutor as error:
             raise Error(f"the executor broke: {error} With workers=N, a search outlives a crash.") from error
+        except Exception as error:
+            raise Error(f"the executor failed, or was closed: {scoring.named(error)}") from error
 
-    return partial(_gathered, submit, collect, together)
+    def close(self) -> None:
+        super().close()
+        for future in list(self._futures):
+            future.cancel()
+        _stop(self._job)
+        if self._client and isinstance(self._job.fitness, Command):
+            with suppress(Exception):  # The cluster may be gone.
+                self._client.run(_perform, self._key, None, _stop)
+
+
+def start(job: Job, count: int, timeout: float | None, executor: Any) -> Workers | None:
+    """The workers that a search's arguments ask for, if it needs any."""
+    if isinstance(job.fitness, Command):  # It ends a program that hangs itself.
+        job.fitness, timeout = evolve(job.fitness, timeout=timeout or job.fitness.timeout), None
+    if executor is None:
+        return Processes(job, count, timeout) if timeout or count > 1 else None
+    if timeout or count > 1:
+        raise UsageError(
+            "an executor has its own workers and cannot end a task: give it without workers or timeout"
+        )
+    return Borrowed(job, executor)
+
+
+def _packed(job: Job) -> tuple[str, bytes]:
+    try:
+        return os.urandom(16).hex(), cloudpickle.dumps(job)
+    except Exception as error:
+        raise UsageError(f"the fitness or a param cannot be sent to workers: {error}") from error
