@@ -1,13 +1,14 @@
 """The `agdsl` command. Each subcommand is a module here with a `command`, imported only when it is used."""
 
+import sys
 from contextlib import suppress
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
 
 from agdsl import syntax
-from agdsl.checks.render import as_text
 from agdsl.errors import Error, GrammarError
 
 COMMANDS = (
@@ -26,6 +27,18 @@ COMMANDS = (
 
 
 class _Commands(click.Group):
+    """Finds the subcommands, and turns errors into messages."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(
+                stream, TextIOWrapper
+            ):  # A code page lacks most characters, and all lack surrogates.
+                stream.reconfigure(errors="backslashreplace")
+        # Only `check` takes many files. Elsewhere, `a*b` is a formula or a text.
+        options["windows_expand_args"] = sys.argv[1:2] == ["check"]
+        return super().main(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -36,6 +49,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except GrammarError as error:
+            from agdsl.checks.render import as_text
+
             for diagnostic in error.diagnostics:
                 source = ""
                 with suppress(Error):
@@ -44,6 +59,8 @@ class _Commands(click.Group):
             ctx.exit(1)
         except Error as error:
             raise click.ClickException(str(error)) from error
+        except MemoryError:
+            raise click.ClickException("there is not enough memory") from None
         except BrokenPipeError:
             raise  # click ends quietly on it, as `| head` needs.
         except OSError as error:

@@ -21,9 +21,9 @@ def command(file: str, dialect: str | None, params: dict[str, Any]) -> None:
     if dialect == "agr":
         raise click.UsageError(f"{file} is already in the .agr notation")
     source = syntax.read_file(file)
-    if errors := [
-        each for each in check_source(source, file, dialect, params)[1] if each.severity == "error"
-    ]:
+    _, findings = check_source(source, file, dialect, params)
+    errors = [finding for finding in findings if finding.severity == "error"]
+    if errors:
         raise GrammarError(errors)
     # As bytes, since a .agr file is UTF-8 whatever the terminal's encoding is.
-    click.echo(convert(source, file, dialect, params).encode(), nl=False)
+    click.echo(convert(source, file, dialect, params).encode(errors="backslashreplace"), nl=False)

@@ -1,6 +1,8 @@
 """`agdsl run --data`: read the tables, search, and report the front and the pick."""
 
+import io
 import json
+import signal
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -11,10 +13,12 @@ import numpy as np
 from attrs import frozen
 
 from agdsl.cli.columns import show_notes
+from agdsl.cli.ending import Ending, check_outputs
 from agdsl.cli.options import GrammarSource
-from agdsl.cli.searching import Searching, summary, summary_record
+from agdsl.cli.searching import Searching, show_best_before_error, summary, summary_record
 from agdsl.errors import DataError
 from agdsl.evolve.result import Result
+from agdsl.files import write_file
 from agdsl.formula import Array, parse
 from agdsl.lib import Unit
 from agdsl.regression import Regression
@@ -26,12 +30,15 @@ from agdsl.symbolic.tidy import tidy_front
 
 _FRONT_ROWS = 12
 _FORMULA_WIDTH = 200
+_LONG_RUN = 200_000  # evaluations of the built-in search; the other algorithms make them five times as fast
 
 Rows = tuple[Array, Array]
 
 
 @frozen(kw_only=True)
 class Request:
+    """The options of `--data`, as they were given."""
+
     data: Path
     target: str | None
     ignore: tuple[str, ...]
@@ -47,7 +54,7 @@ class Request:
     plot: Path | None
 
 
-def fit(request: Request, source: GrammarSource, searching: Searching, as_json: bool) -> None:
+def fit(request: Request, source: GrammarSource, searching: Searching, ending: Ending, as_json: bool) -> None:
     _check_files(request, source, searching)
     table = read_table(
         request.data, request.target, ignore=request.ignore, header=request.header, decimal=request.decimal
@@ -55,7 +62,7 @@ def fit(request: Request, source: GrammarSource, searching: Searching, as_json: 
     show_notes(request.data, table.notes)
     training, test = _split(request, table)
     problem = _problem(request, table, training, test)
-    grammar = source.load(problem.params, default="regression")
+    grammar = source.load(problem.params)
     for option, given, param in (
         ("--units", request.units, "units"),
         ("--range", request.ranges, "features"),
@@ -65,15 +72,21 @@ def fit(request: Request, source: GrammarSource, searching: Searching, as_json: 
 
     # Given no grammar, `discover` also chooses the algorithm that suits the built-in one.
     built_in = source.name is None and source.start is None
-    search = (
-        partial(discover, problem, None, params=source.params)
-        if built_in
-        else partial(discover, problem, grammar)
-    )
-    outcome: Discovery | Result = searching.run(search, request.metric)
-    if isinstance(outcome, Result):  # after Ctrl-C
-        outcome = conclude(outcome, grammar, problem)
-    found = tidy_front(outcome, problem)
+    if built_in:
+        search = partial(discover, problem, None, params=source.params)
+    else:
+        search = partial(discover, problem, grammar)
+    searching = searching.on_all_cores(_LONG_RUN if built_in and not searching.algorithm else 5 * _LONG_RUN)
+    found: Discovery | Result = searching.run(search, request.metric, ending)
+    failed = ending.failed
+    searching.write_history(found if isinstance(found, Result) else found.result, ending)
+    if isinstance(found, Result):  # It was cut short.
+        try:
+            found = conclude(found, problem)
+        except DataError:
+            ending.leave()
+    if ending.signals in ([], [signal.SIGINT]):  # More, or SIGTERM, mean haste.
+        found = ending.attempt(partial(tidy_front, found, problem)) or found
     record = summary_record(found.result) | as_record(
         found.model,
         found.front,
@@ -83,27 +96,30 @@ def fit(request: Request, source: GrammarSource, searching: Searching, as_json: 
         columns=table.columns,
         ranges=problem.params["features"],
     )
-    # The result is printed first, so that a file that cannot be written does not lose it.
-    click.echo(json.dumps(record) if as_json else "\n".join([*_report(record), summary(found.result)]))
     if request.save:
-        request.save.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+        ending.write(partial(write_file, request.save, f"{json.dumps(record, indent=2)}\n".encode()))
     if request.plot:
-        from agdsl.regression.plot import plot
-
         samples = {"training": training, "test": test} if test else {"data": training}
-        plot(found, samples, table.target).savefig(request.plot, dpi=120)
-    searching.finish(found.result)
+        ending.write(partial(_draw, request.plot, found, samples, table.target))
+    if failed:
+        show_best_before_error(request.metric, _error(record), record["text"])
+    else:
+        click.echo(json.dumps(record) if as_json else "\n".join([*_report(record), summary(found.result)]))
+
+
+def _draw(path: Path, found: Discovery, samples: dict[str, Rows], target: str) -> None:
+    from agdsl.regression.plot import plot
+
+    picture = io.BytesIO()
+    plot(found, samples, target).savefig(picture, format=path.suffix[1:].lower(), dpi=120)
+    write_file(path, picture.getvalue())
 
 
 def _check_files(request: Request, source: GrammarSource, searching: Searching) -> None:
-    """Before the search, which may be long."""
     if request.test and request.holdout:
         raise click.UsageError("give --test or --holdout, not both")
-    taken = {Path(path).resolve() for path in (request.data, request.test, source.name) if path}
-    for path in filter(None, (request.save, request.plot, searching.history, searching.checkpoint)):
-        if path.resolve() in taken:
-            raise click.UsageError(f"{path} is named twice, and would be overwritten")
-        taken.add(path.resolve())
+    outputs = {"--save": request.save, "--plot": request.plot} | searching.outputs
+    check_outputs(outputs, [request.data, request.test, source.path()])
     if request.plot:
         from agdsl.regression.plot import check_format
 
@@ -131,7 +147,8 @@ def _split(request: Request, table: Table) -> tuple[Rows, Rows | None]:
 
 def _problem(request: Request, table: Table, training: Rows, test: Rows | None) -> Regression:
     units = _by_column(request.units, [*table.names, table.target], "--units")
-    if missing := [name for name in (*table.names, table.target) if units and name not in units]:
+    missing = [name for name in (*table.names, table.target) if name not in units]
+    if units and missing:
         raise click.UsageError(
             f"--units has none for {', '.join(map(repr, missing))}; a pure number has the unit 1"
         )
@@ -173,11 +190,13 @@ def _report(record: dict[str, Any]) -> Iterator[str]:
         yield ""
     yield f"{record['target']} = {record['text']}"
     for name in parse(record["text"], list(record["variables"])).variables:
-        if (column := record["variables"][name]["column"]) != name:
+        column = record["variables"][name]["column"]
+        if column != name:
             yield f"  where {name} is the column {column!r}"
     metric = f"{METRICS[record['metric']]} ({record['metric']})"
     yield f"training: {metric} {_error(record)}, R² {_r2(record)}, on {_rows(record['rows'])}"
-    if test := record["test"]:
+    test = record["test"]
+    if test:
         yield f"test: {metric} {_error(test)}, R² {_r2(test)}, on {_rows(record['test_rows'])}"
         if test["fitness"] is None:
             yield "  the test rows go beyond where the formula is finite; --range can widen that"
@@ -188,22 +207,25 @@ def _front(record: dict[str, Any]) -> Iterator[str]:
     # Of a long front, those are shown that gain most over the one before.
     errors = np.array([member["fitness"] for member in members], dtype=float)
     shown = np.argsort([0, *(errors[1:] / errors[:-1])])[:_FRONT_ROWS]
-    metric, tested = record["metric"], bool(record["test"])
-    rows = [["", "size", metric, "R²", *[f"test {metric}", "test R²"] * tested, "formula"]]
+    metric = record["metric"]
+    tested = [f"test {metric}", "test R²"] if record["test"] else []
+    rows = [["", "size", metric, "R²", *tested, "formula"]]
     for index, member in enumerate(members):
-        if (picked := member["text"] == record["text"]) or index in shown:
-            figures = [show(each) for each in (member, member["test"]) if each for show in (_error, _r2)]
-            # Part of a formula would be a wrong one.
-            fits = len(member["text"]) <= _FORMULA_WIDTH
-            text = member["text"] if fits else "(below)" if picked else "(long; see --json)"
-            rows.append([">" * picked, str(member["size"]), *figures, text])
+        picked, text = member["text"] == record["text"], member["text"]
+        if len(text) > _FORMULA_WIDTH:  # Part of a formula would be a wrong one.
+            text = "(below)" if picked else "(long; see --json)"
+        figures = [_error(member), _r2(member)]
+        if tested:
+            figures += [_error(member["test"]), _r2(member["test"])]
+        if picked or index in shown:
+            rows.append([">" if picked else "", str(member["size"]), *figures, text])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for *cells, text in rows:
         yield "  ".join([*map(str.rjust, cells, widths), text])
 
 
 def _rows(count: int) -> str:
-    return f"{count:,} row" + "s" * (count != 1)
+    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def _error(scores: dict[str, Any]) -> str:
@@ -211,7 +233,8 @@ def _error(scores: dict[str, Any]) -> str:
 
 
 def _r2(scores: dict[str, Any]) -> str:
-    if (r2 := scores["r2"]) is None:
+    r2 = scores["r2"]
+    if r2 is None:
         return "undefined"
     r2 = 0.0 if abs(r2) < 1e-5 else r2  # the mean, rounded for printing
     return f"{r2:.6f}" if r2 > -10 else f"{r2:.3g}"

@@ -16,11 +16,14 @@ from agdsl.errors import FitnessError
 
 @frozen
 class Attributes:
+    """The fitness that is one or more attributes of the root."""
+
     names: tuple[str, ...]
 
     def __call__(self, derivation: Derivation) -> Any:
         attrs = derivation.attrs
-        if missing := [name for name in self.names if name not in attrs]:
+        missing = [name for name in self.names if name not in attrs]
+        if missing:
             has = ", ".join(attrs) or "none"
             raise FitnessError(
                 f"the root of {derivation.text!r} has no attribute '{missing[0]}'; it has {has}"
@@ -33,6 +36,8 @@ class Attributes:
 
 @frozen
 class Function:
+    """A function from the user's file, which a checkpoint knows by its name."""
+
     name: str
     function: Callable[[Derivation], Any]
 
@@ -47,19 +52,32 @@ class Function:
         return self.name  # not its source, so that a run can go on once a fault in it is mended
 
 
-def from_file(spec: str) -> Any:
+def chosen(attributes: tuple[str, ...], spec: str | None, program: str | None) -> tuple[Any, list[str]]:
+    """The fitness, and the names of the files that it may read."""
+    if spec:
+        return _from_file(spec), [spec.rpartition(":")[0]]
+    if program:
+        from agdsl.evolve.command import Command
+
+        return Command(program), list(Command(program).words)
+    return Attributes(attributes), []
+
+
+def _from_file(spec: str) -> Any:
     """The function, or the problem, that FILE.py:NAME names."""
     file, _, name = spec.rpartition(":")
-    if not (path := Path(file)).is_file():
+    path = Path(file)
+    if not path.is_file():
         cause = f"there is no file {file}" if file else f"write FILE.py:FUNC, not {spec!r}"
         raise click.BadParameter(cause, param_hint="--fitness")
     sys.path.insert(0, str(path.resolve().parent))  # as for a script, so that it can import its neighbours
     try:
         with redirect_stdout(sys.stderr):
             names = runpy.run_path(file, run_name="agdsl_fitness")
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise click.ClickException(f"{file} raised {type(error).__name__}: {error}") from error
-    if hasattr(found := names.get(name), "score"):
+    found = names.get(name)
+    if hasattr(found, "score"):
         return found
     if not callable(found):
         raise click.BadParameter(f"{file} has no function '{name}'", param_hint="--fitness")

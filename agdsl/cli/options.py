@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout, suppress
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,9 +18,10 @@ from agdsl.grammar import Grammar, loads
 
 def _read_params(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
     params: dict[str, Any] = {}
-    for name, equals, text in (each.partition("=") for each in given):
+    for assignment in given:
+        name, equals, text = assignment.partition("=")
         if not (equals and name.strip().isidentifier()):
-            raise click.BadParameter(f"write NAME=VALUE, not {name + equals + text!r}")
+            raise click.BadParameter(f"write NAME=VALUE, not {assignment!r}")
         params[name.strip()] = _value(text)
     return params
 
@@ -48,6 +50,8 @@ tree_option = click.option("--tree", "with_tree", is_flag=True, help="Print the 
 
 
 class PathOrExample(click.Path):
+    """A path, or the name of a shipped file."""
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return super().convert(examples.located(str(value)), param, ctx)
 
@@ -61,9 +65,13 @@ class GrammarSource:
     dialect: str | None
     start: str | None
 
-    def load(self, offered: Mapping[str, Any] | None = None, default: str = "") -> Grammar:
-        """`offered` are params that it is given only if it declares them, and `default` an example's name."""
-        path = str(examples.located(self.name) if self.name else examples.example_path(default))
+    def path(self) -> Path:
+        """With no name, it is the built-in grammar for regression."""
+        return examples.located(self.name) if self.name else examples.example_path("regression")
+
+    def load(self, offered: Mapping[str, Any] | None = None) -> Grammar:
+        """`offered` are params that it is given only if it declares them."""
+        path = str(self.path())
         text = syntax.read_file(path)
         declared = syntax.read(text, path, self.dialect)[0].declared("param") if offered else {}
         params = {key: value for key, value in (offered or {}).items() if key in declared} | self.params

@@ -16,9 +16,10 @@ def echo_json(record: dict[str, Any]) -> None:
 
 
 def record_of(derivation: Derivation) -> dict[str, Any]:
-    d = derivation
-    facts = {"genome": d.genome, "attrs": d.attrs} if d.valid else {"reason": d.reason}
-    return {"text": d.text, "valid": d.valid, "used": d.used, **facts}
+    record = {"text": derivation.text, "valid": derivation.valid, "used": derivation.used}
+    if derivation.valid:
+        return record | {"genome": derivation.genome, "attrs": derivation.attrs}
+    return record | {"reason": derivation.reason}
 
 
 def show(derivation: Derivation, with_tree: bool, as_json: bool) -> None:
@@ -36,10 +37,10 @@ def _listed(root: Node) -> list[dict[str, Any]]:
     numbers = {node: number for number, node in enumerate(root.walk())}
     return [
         {
-            "symbol": n.symbol,
-            "text": n.text,
-            "attrs": n.attrs,
-            "children": [numbers[each] for each in n.children],
+            "symbol": node.symbol,
+            "text": node.text,
+            "attrs": node.attrs,
+            "children": [numbers[child] for child in node.children],
         }
-        for n in numbers
+        for node in numbers
     ]

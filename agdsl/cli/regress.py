@@ -1,14 +1,11 @@
 """The options of `agdsl run --data`. The work is in fitting.py, so that other runs do not import NumPy."""
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
 import click
 
 from agdsl.cli.columns import FILE, decimal_option, header_option, range_option
-from agdsl.cli.options import GrammarSource
-from agdsl.cli.searching import Searching
+from agdsl.cli.searching import OUTPUT
 from agdsl.errors import UsageError
 from agdsl.lib.unit import Unit
 
@@ -30,16 +27,6 @@ def _read_units(context: click.Context, option: click.Parameter, given: tuple[st
     return units
 
 
-def _in_a_folder(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    if path and not path.parent.is_dir():
-        raise click.BadParameter(f"there is no folder {path.parent}")
-    return path
-
-
-_OUTPUT: dict[str, Any] = {
-    "type": click.Path(dir_okay=False, writable=True, path_type=Path),
-    "callback": _in_a_folder,
-}
 _OPTIONS = [
     click.option("--data", type=FILE, help="Seek a formula that fits this table."),
     click.option("--target", metavar="COLUMN", help="The column to predict. By default the last."),
@@ -67,8 +54,10 @@ _OPTIONS = [
         help="The columns' units, the target's too. Formulas are then dimensionally right.",
     ),
     range_option("Keep formulas finite over this range too, beyond the data's."),
-    click.option("--save", **_OUTPUT, help="Write the result to this JSON file, for `agdsl predict`."),
-    click.option("--plot", **_OUTPUT, help="Draw the fit and the progress in this .png, .svg or .pdf file."),
+    click.option("--save", type=OUTPUT, help="Write the result to this JSON file, for `agdsl predict`."),
+    click.option(
+        "--plot", type=OUTPUT, help="Draw the fit and the progress in this .png, .svg or .pdf file."
+    ),
 ]
 
 
@@ -76,9 +65,3 @@ def options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
-
-
-def regress(source: GrammarSource, searching: Searching, as_json: bool, **given: Any) -> None:
-    from agdsl.cli.fitting import Request, fit
-
-    fit(Request(**given), source, searching, as_json)

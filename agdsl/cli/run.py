@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 from agdsl.cli import objectives, regress
+from agdsl.cli.ending import Ending, check_outputs
 from agdsl.cli.options import GrammarSource, grammar_argument, json_option
 from agdsl.cli.output import echo_json, record_of
-from agdsl.cli.searching import Searching, searching_options, summary, summary_record
-from agdsl.evolve.command import Command
+from agdsl.cli.searching import Searching, searching_options, show_best_before_error, summary, summary_record
 from agdsl.evolve.loop import search
+from agdsl.evolve.result import Result
 
 
 @click.command("run")
@@ -49,32 +50,40 @@ def command(
         raise click.UsageError("give one of --data, --minimize or --maximize ATTR, --fitness and --command")
     if "" in maximize and not (fitness or program):
         raise click.UsageError("--maximize needs the name of an attribute")
-    if table["data"]:
-        return regress.regress(source, searching, as_json, **table)
-    _refuse_unused(table)
-    if source.name is None:
-        raise click.UsageError("give a GRAMMAR to search; only --data has one built in")
-    objective = (
-        objectives.from_file(fitness)
-        if fitness
-        else Command(program)
-        if program
-        else objectives.Attributes(attributes)
-    )
-    directions = [False] * len(minimize) + [True] * len(maximize)
-    metric = ", ".join(attributes) or "fitness"
-    upward = directions if len(attributes) > 1 else bool(maximize)
-    result = searching.run(partial(search, source.load(), objective, maximize=upward), metric)
+    if not table["data"]:
+        _refuse_unused(table)
+        if source.name is None:
+            raise click.UsageError("give a GRAMMAR to search; only --data has one built in")
+    ending = Ending()
+    with ending.in_charge():
+        if table["data"]:
+            from agdsl.cli.fitting import Request, fit  # Other runs need no NumPy.
+
+            return fit(Request(**table), source, searching, ending, as_json)
+        objective, files = objectives.chosen(attributes, fitness, program)
+        check_outputs(searching.outputs, [source.path(), *files])
+        directions = [False] * len(minimize) + [True] * len(maximize)
+        upward = directions if len(attributes) > 1 else bool(maximize)
+        metric = ", ".join(attributes) or "fitness"
+        result = searching.run(partial(search, source.load(), objective, maximize=upward), metric, ending)
+        failed = ending.failed
+        searching.write_history(result, ending)
+        if failed:
+            show_best_before_error(metric, result.fitness, result.best.text)
+        else:
+            _show(result, metric, as_json)
+
+
+def _show(result: Result, metric: str, as_json: bool) -> None:
     front = result.front if isinstance(result.fitness, tuple) else []
     if as_json:
-        members = [{"text": each.text, "fitness": score, "genome": each.genome} for each, score in front]
+        members = [{"text": one.text, "fitness": score, "genome": one.genome} for one, score in front]
         echo_json(record_of(result.best) | summary_record(result) | {"metric": metric, "front": members})
-    else:
-        click.echo(f"{result.best.text}\n{metric}: {result.fitness}")
-        if front:
-            click.echo("\n".join(["front:", *(f"  {score}  {each.text}" for each, score in front)]))
-        click.echo(summary(result))
-    searching.finish(result)
+        return
+    lines = [result.best.text or "", f"{metric}: {result.fitness}"]
+    if front:
+        lines += ["front:", *(f"  {score}  {derivation.text}" for derivation, score in front)]
+    click.echo("\n".join([*lines, summary(result)]))
 
 
 def _refuse_unused(table: dict[str, Any]) -> None:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,14 +11,16 @@ import click
 from attrs import asdict, evolve, fields, frozen
 
 import agdsl
-from agdsl.errors import Error, Interrupted, missing_extra
+from agdsl.cli.ending import Ending
+from agdsl.errors import missing_extra
 from agdsl.evolve.result import Result, history_format
 
 Found = TypeVar("Found")
 
 ALGORITHMS = {"ge": "GE", "anttag": "AntTAG", "tag3p": "TAG3P", "gggp": "GGGP"}
+LONG_SECONDS, ISLANDS, MOST_ISLANDS = 10, 4, 16
 _COUNT, _SECONDS = click.IntRange(1), click.FloatRange(0, min_open=True)
-_FILE = click.Path(dir_okay=False, path_type=Path)
+OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 _OPTIONS = [
     click.option(
         "--algorithm", type=click.Choice(list(ALGORITHMS), case_sensitive=False), help="By default ge."
@@ -32,16 +34,19 @@ _OPTIONS = [
     click.option("--seed", type=int, help="For the same run every time."),
     click.option("--initial", metavar="TEXT", multiple=True, help="A known solution to start from."),
     click.option("--no-cache", is_flag=True, help="Score repeats again, for a noisy fitness."),
-    click.option("--workers", type=_COUNT, help="Score in this many processes."),
+    click.option("--islands", type=_COUNT, help="Breed this many populations, which swap their best."),
+    click.option("--workers", type=_COUNT, help="Score, or breed islands, in this many processes."),
     click.option("--timeout", type=_SECONDS, help="Seconds after which one candidate is given up."),
-    click.option("--scheduler", metavar="ADDRESS", help="Score on this Dask cluster."),
-    click.option("--checkpoint", type=_FILE, help="Save to this file, and resume from it."),
-    click.option("--history", type=_FILE, help="Write each generation's figures to a .csv or .jsonl file."),
+    click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster."),
+    click.option("--checkpoint", type=OUTPUT, help="Save to this file, and resume from it."),
+    click.option("--history", type=OUTPUT, help="Write each generation's figures to a .csv or .jsonl file."),
 ]
 
 
 @frozen
 class Searching:
+    """The options of a search, as they were given."""
+
     algorithm: str | None
     population: int | None
     evaluations: int | None
@@ -52,36 +57,33 @@ class Searching:
     seed: int | None
     initial: tuple[str, ...]
     no_cache: bool
+    islands: int | None
     workers: int | None
     timeout: float | None
     scheduler: str | None
     checkpoint: Path | None
     history: Path | None
 
-    def run(self, search: Callable[..., Found], metric: str) -> Found:
-        """Call something that takes the options of `agdsl.search`. After Ctrl-C, give what it had found."""
+    @property
+    def outputs(self) -> dict[str, Path | None]:
+        return {"--checkpoint": self.checkpoint, "--history": self.history}
+
+    def run(self, search: Callable[..., Found], metric: str, ending: Ending) -> Found | Result:
+        """Call something that takes the options of `agdsl.search`. If it is cut short, give its result."""
         if self.history:
             history_format(self.history)
-            if not self.history.parent.is_dir():
-                raise click.BadParameter(f"there is no folder {self.history.parent}", param_hint="--history")
         with ExitStack() as stack:
-            options = self._options() | {"callback": stack.enter_context(_progress(metric))}
+            options = self._options() | {"progress": stack.enter_context(_progress(metric))}
             if self.scheduler:
                 options["executor"] = stack.enter_context(_client(self.scheduler))
             stack.enter_context(redirect_stdout(sys.stderr))  # What a fitness prints is no result.
-            try:
-                return search(**options)
-            except Interrupted as interrupted:
-                if interrupted.result is None:
-                    raise
-                found: Found = interrupted.result
-                return found
-            except Error as error:
-                if isinstance(error.result, Result):
-                    click.echo(
-                        f"best before the error ({metric} {error.result.fitness}): {error.result.best.text}"
-                    )
-                raise
+            found = ending.attempt(partial(search, **options))
+        if found is not None:
+            return found
+        result = getattr(ending.cause, "result", None)
+        if not isinstance(result, Result):
+            ending.leave()
+        return result
 
     def _options(self) -> dict[str, Any]:
         """Only those that were given, so that the search's own defaults hold."""
@@ -93,18 +95,40 @@ class Searching:
             del options[name]
         if self.algorithm or self.population:
             algorithm = getattr(agdsl, ALGORITHMS[self.algorithm or "ge"])()
-            size = "ants" if hasattr(algorithm, "ants") else "population"
-            options["algorithm"] = (
-                evolve(algorithm, **{size: self.population}) if self.population else algorithm
-            )
+            if self.population:
+                size = "ants" if hasattr(algorithm, "ants") else "population"
+                algorithm = evolve(algorithm, **{size: self.population})
+            options["algorithm"] = algorithm
         return {name: value for name, value in options.items() if value not in (None, ())}
 
-    def finish(self, result: Result) -> None:
-        """The last thing that a run does."""
+    def on_all_cores(self, long_run: int) -> "Searching":
+        """With islands and workers where the budget pays for them: `long_run` evaluations, or some seconds.
+
+        Only a budget of time alone lets the number of islands, and so the result, depend on the machine.
+        """
+        islands = self.islands
+        if not islands and self.checkpoint and self.checkpoint.exists():
+            from agdsl.evolve.checkpoint import Checkpoint
+
+            islands = Checkpoint(self.checkpoint).islands
+        if not islands and not self.generations and (self.seconds or LONG_SECONDS) >= LONG_SECONDS:
+            if self.evaluations:
+                islands = ISLANDS if self.evaluations >= long_run else 1
+            elif self.seconds:
+                islands = min(_cores(), MOST_ISLANDS)
+        if islands in (None, 1) or self.workers or self.scheduler:
+            return evolve(self, islands=islands)
+        return evolve(self, islands=islands, workers=min(_cores(), islands or 1))
+
+    def write_history(self, result: Result, ending: Ending) -> None:
         if self.history:
-            result.write_history(self.history)
-        if result.stopped == "interrupted":
-            sys.exit(130)
+            ending.write(partial(result.write_history, self.history))
+
+
+def _cores() -> int:
+    from loky import cpu_count  # It heeds affinity and a container's quota.
+
+    return int(cpu_count())
 
 
 def searching_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -126,7 +150,12 @@ def summary(result: Result) -> str:
     counts = {name.replace("_", " "): count for name, count in asdict(result.counts).items() if count}
     rest = ", ".join(f"{count:,} {name}" for name, count in counts.items())
     effort = f"{result.evaluations:,} evaluations in {result.seconds:.1f} s, seed {result.seed}"
-    return f"stopped: {result.reason} ({effort})" + f"\ncandidates: {rest}" * bool(rest)
+    stopped = f"stopped: {result.reason} ({effort})"
+    return f"{stopped}\ncandidates: {rest}" if rest else stopped
+
+
+def show_best_before_error(metric: str, fitness: object, text: object) -> None:
+    click.echo(f"best before the error ({metric} {fitness}): {text}", err=True)
 
 
 def summary_record(result: Result) -> dict[str, Any]:
@@ -136,7 +165,7 @@ def summary_record(result: Result) -> dict[str, Any]:
 
 @contextmanager
 def _progress(metric: str) -> Iterator[Callable[[Result], None] | None]:
-    if not sys.stderr.isatty():
+    if not (sys.stderr and sys.stderr.isatty()):
         yield None
         return
     from rich.console import Console
@@ -144,9 +173,8 @@ def _progress(metric: str) -> Iterator[Callable[[Result], None] | None]:
     from rich.text import Text
 
     def line(text: str) -> Text:
-        return Text(
-            "".join(c if c.isprintable() else " " for c in text[:400]), no_wrap=True, overflow="ellipsis"
-        )
+        printable = "".join(character if character.isprintable() else " " for character in text[:400])
+        return Text(printable, no_wrap=True, overflow="ellipsis")
 
     with Live(line("starting"), console=Console(stderr=True), transient=True, refresh_per_second=8) as live:
 

@@ -13,4 +13,4 @@ def command(source: GrammarSource) -> None:
     They are those that the file declares, or else the ones that AntTAG and TAG3P derive from its rules.
     """
     # As bytes, since a .agr file is UTF-8 whatever the terminal's encoding is.
-    click.echo(str(source.load().tag).encode())
+    click.echo(str(source.load().tag).encode(errors="backslashreplace"))

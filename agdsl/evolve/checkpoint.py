@@ -89,7 +89,7 @@ class Checkpoint:
         """Bring a new search, or its `count` islands, to where the saved one was, if there is one."""
         saved, self._saved = self._saved, None
         fitness = identity.fitness_digest(whole.problem)
-        changed = bool(saved) and saved["fitness"] != fitness
+        changed = saved is not None and saved["fitness"] != fitness
         # After a change, old scores stay in doubt however often the search is resumed.
         self._constant |= {
             "identity": identity.identity(whole, count),

@@ -83,7 +83,7 @@ def _strategy(old: Any, algorithm: str) -> dict[str, Any]:
         generation, population = old["times"][0], old["ants"][0]
     else:
         generation, population = old["tallies"][0], old["ants" if algorithm == "AntTAG" else "members"]
-    return {"generation": generation, "population": population, "strategy": old}
+    return {"generation": generation, "population": population}
 
 
 class _Replay:

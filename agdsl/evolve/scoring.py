@@ -1,6 +1,7 @@
 """Calling the user's fitness, here and now."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 from attrs import define, field
@@ -62,6 +63,16 @@ def _together(problem: Problem, batch: list[Derivation]) -> Iterator[Any]:
     if len(found) != len(batch):
         raise FitnessError(f"the problem gave {len(found)} scores for {len(batch)} derivations")
     return iter(found)
+
+
+@contextmanager
+def blamed(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Error:
+        raise
+    except (Exception, SystemExit) as error:
+        raise FitnessError(f"{what} raised {named(error)}") from error
 
 
 def named(error: BaseException) -> str:

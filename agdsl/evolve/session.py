@@ -18,7 +18,7 @@ from agdsl.evolve.packing import Packer
 from agdsl.evolve.records import History, Leaders
 from agdsl.evolve.result import Counts, Generation, Result, Stop
 from agdsl.evolve.scores import Crashed, Goal, TimedOut, as_tuple
-from agdsl.evolve.scoring import Scorer
+from agdsl.evolve.scoring import Scorer, blamed
 from agdsl.evolve.signals import Signals
 from agdsl.grammar import Grammar
 
@@ -167,8 +167,9 @@ class Search:
         batch, problem = self._affordable(), self.problem
         scores = list(scorer(batch))
         self.signals.check()
-        sizes = list(problem.sizes(batch)) if hasattr(problem, "sizes") else None
-        refined = list(problem.refine(batch, scores)) if hasattr(problem, "refine") else []
+        with blamed("the problem"):
+            sizes = list(problem.sizes(batch)) if hasattr(problem, "sizes") else None
+            refined = list(problem.refine(batch, scores)) if hasattr(problem, "refine") else []
         self.take(scores, refined, sizes)
 
     def _score_one_by_one(self, scorer: Scorer, pause: float) -> None:
@@ -185,8 +186,6 @@ class Search:
                     break
         finally:
             self.take(scores)
-        if self.budget.spent(self.evaluations, 0):  # Those scores were asked for within that budget.
-            self._scores = None
 
     def _affordable(self) -> list[Derivation]:
         waiting, budget = self._waiting, self.budget.evaluations

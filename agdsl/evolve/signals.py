@@ -2,14 +2,25 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 
-def terminate(number: int, _: object) -> None:
-    """A handler that lets `finally` clauses run, and then ends the process with the usual status."""
-    raise SystemExit(128 + number)
+@contextmanager
+def handled_by(handler: Callable[[int, Any], None]) -> Iterator[dict[int, Any]]:
+    """Handle those of the two that are not ignored, if this thread can. Gives their earlier handlers."""
+    before: dict[int, Any] = {}
+    try:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                    before[number] = signal.getsignal(number)
+                    signal.signal(number, handler)
+        yield before
+    finally:
+        for taken, earlier in before.items():
+            signal.signal(taken, earlier)
 
 
 class Signals:
@@ -17,24 +28,14 @@ class Signals:
 
     def __init__(self) -> None:
         self.raised: BaseException | None = None  # by a handler, though the fitness may have swallowed it
-        self._handlers: dict[int, Any] = {}
+        self._handlers: dict[int, Any] = {signal.SIGINT: signal.default_int_handler}
         self._holding = False
-        self._held: int | None = None
+        self._held: list[int] = []
 
     @contextmanager
     def installed(self) -> Iterator[None]:
-        before: dict[int, Any] = {}
-        if threading.current_thread() is threading.main_thread():
-            before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-        try:
-            for number, handler in before.items():
-                if callable(handler) or handler == signal.SIG_DFL:
-                    self._handlers[number] = handler if callable(handler) else terminate
-                    signal.signal(number, self._receive)
+        with handled_by(self._receive) as self._handlers:
             yield
-        finally:
-            for number in self._handlers:
-                signal.signal(number, before[number])
 
     def check(self) -> None:
         if self.raised:
@@ -46,14 +47,16 @@ class Signals:
     def __exit__(self, *_: object) -> None:
         self._holding = False
         if self._held:
-            self._receive(self._held, None)
+            self._receive(self._held.pop(), None)
 
     def _receive(self, number: int, frame: object) -> None:
         if self._holding and not (self._held or self.raised):
-            self._held = number
+            self._held.append(number)
             return
-        self._held = None
+        self._held.clear()
         try:
+            if not callable(self._handlers.get(number)):  # It would have ended the process, with this status.
+                raise SystemExit(128 + number)
             self._handlers[number](number, frame)
         except BaseException as error:
             self.raised = error

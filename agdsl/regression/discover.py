@@ -61,7 +61,7 @@ def discover(
         raise UsageError("a grammar that is already loaded has its params; give them to `load`")
     result = _searched(grammar, problem.sample(SEARCH_ROWS), algorithm, options)
     try:
-        return conclude(result, grammar, problem)
+        return conclude(result, problem)
     except Error as error:
         error.result = result
         raise
@@ -90,12 +90,12 @@ def _searched(grammar: Grammar, problem: Regression, algorithm: Algorithm | None
     return evolve(result, stopped="target") if is_solved(result) else result
 
 
-def conclude(result: Result, grammar: Grammar, problem: Regression) -> Discovery:
+def conclude(result: Result, problem: Regression) -> Discovery:
     """The front and the pick of a search, which may have been interrupted."""
     searched = problem.sample(SEARCH_ROWS)
     models = _models([derivation for derivation, _ in result.front], searched)
     favourite = pick(front_of(models, searched), searched)
-    best = polished(models.pop(favourite), grammar, searched)
+    best = polished(models.pop(favourite), result.grammar, searched)
     if searched is problem:
         found = [*_models([best], problem), *models]
     else:
