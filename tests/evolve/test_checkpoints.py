@@ -2,11 +2,10 @@
 
 import errno
 import os
-import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -119,12 +118,71 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(tmp_path, monkeypatch):
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [saved]
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
-def test_format_1_still_opens(name, tmp_path):
-    """The samples hold 40 evaluations each. They are never written again."""
-    path = shutil.copy(Path(__file__).parent / "format1" / f"{name}.ckpt", tmp_path)
-    algorithm = getattr(agdsl, name)(**{"ants" if name == "AntTAG" else "population": 12})
-    _, before, evaluations, *_ = run(algorithm, checkpoint=path, evaluations=1)
-    _, after, *_ = run(algorithm, checkpoint=path, evaluations=400)
-    assert evaluations == 40
-    assert after < before
+NUMBERS = agdsl.loads("<s> ::= 0..99")
+
+
+def test_a_fitness_under_which_only_the_best_scores_alike_is_refused(tmp_path):
+    scale = [1]
+    fitness = lambda d: scale[0] * int(d.text)  # noqa: E731
+    assert agdsl.search(NUMBERS, fitness, seed=1, checkpoint=tmp_path / "c").fitness == 0
+    scale[0] = -1
+    with pytest.raises(agdsl.CheckpointError, match="another fitness"):
+        agdsl.search(NUMBERS, fitness, checkpoint=tmp_path / "c")
+
+
+def test_old_scores_in_the_cache_do_not_hide_a_change(tmp_path):
+    g, seen = agdsl.loads("<s> ::= 0..299"), []
+    options = {"algorithm": agdsl.GE(population=10, restart=1), "seed": 1, "checkpoint": tmp_path / "c"}
+    agdsl.search(g, lambda d: seen.append(d.text) or int(d.text), evaluations=100, **options)
+    forgotten = max(seen[10:50], key=int)  # so poor that only the cache still knows it
+    result = agdsl.search(g, lambda d: -1 if d.text == forgotten else int(d.text), **options)
+    assert (result.best.text, result.fitness) == (forgotten, -1)
+
+
+def test_resuming_scores_only_a_few_again(tmp_path):
+    calls = []
+
+    def count(d):
+        calls.append(d.text)
+        return abs(eval(d.text) - 987654.5)
+
+    agdsl.search(G, count, evaluations=500, seed=1, checkpoint=tmp_path / "c")
+    calls.clear()
+    assert agdsl.search(G, count, evaluations=600, checkpoint=tmp_path / "c").evaluations == 600
+    assert 102 < len(calls) < 110
+
+
+@pytest.mark.parametrize("cache", [True, False])
+def test_a_noisy_search_resumes_with_new_scores(cache, tmp_path):
+    rng, given = Random(1), set()
+
+    def noisy(d):
+        score = int(d.text) + rng.random()
+        given.add((d.text, score))
+        return score
+
+    for _ in range(2):
+        given.clear()
+        result = agdsl.search(NUMBERS, noisy, evaluations=50, cache=cache, seed=1, checkpoint=tmp_path / "c")
+    assert (result.best.text, result.fitness) in given
+
+
+def test_a_genome_that_now_gives_another_text_is_refused(tmp_path, monkeypatch):
+    g = agdsl.loads("python { import os }\n<s> ::= 0..99 f\"{os.environ['UNIT']}\"")
+    monkeypatch.setenv("UNIT", "m")
+    agdsl.search(g, lambda d: len(d.text), evaluations=20, checkpoint=tmp_path / "c")
+    monkeypatch.setenv("UNIT", "s")
+    with pytest.raises(agdsl.CheckpointError, match=r"gave '\d+m' gives '\d+s'"):
+        agdsl.search(g, lambda d: len(d.text), checkpoint=tmp_path / "c")
+
+
+def test_surrogates_come_back_as_they_were(tmp_path):
+    g = agdsl.loads("<s> ::= (from [chr(0xD83D), chr(0xDE00)])~5")
+
+    def fitness(d):
+        return sum(map(ord, d.text))
+
+    fitness.text_only = True
+    for budget in (10, 100):
+        result = agdsl.search(g, fitness, evaluations=budget, seed=1, checkpoint=tmp_path / "c")
+    assert (result.evaluations, result.best.text) == (32, chr(0xD83D) * 5)

@@ -203,3 +203,37 @@ def test_history_files(tmp_path):
         == [g.best for g in result.history]
     )
     assert len(rows) == 3
+
+
+def test_with_no_cache_the_best_is_scored_again():
+    goal = [10]
+    result = agdsl.search(
+        agdsl.loads("<s> ::= 0..99"),
+        lambda d: abs(number(d) - goal[0]),
+        cache=False,
+        generations=5,
+        seed=1,
+        callback=lambda _: goal.insert(0, 90),
+    )
+    assert result.fitness == abs(number(result.best) - 90) < 10
+
+
+def test_a_list_holds_errors_on_cases():
+    result = agdsl.search(DIGITS, lambda d: [int(digit) for digit in d.text], target=0, seed=1)
+    assert (result.best.text, result.stopped, result.front) == ("000000", "target", [])
+
+
+@pytest.mark.parametrize("maximize", [False, True])
+def test_a_single_infinity_among_objectives_is_a_failure(maximize):
+    g = agdsl.loads("<s> ::= 0..99")
+    result = agdsl.search(
+        g, lambda d: math.inf if number(d) % 2 else (number(d), 1), maximize=maximize, seed=1
+    )
+    assert (result.counts.failed, result.best.text) == (50, "98" if maximize else "0")
+
+
+def test_the_callback_sees_generations_that_the_cache_answers():
+    seen = []
+    g = agdsl.loads("<s> ::= 0..19")
+    agdsl.search(g, number, generations=12, seed=1, callback=lambda result: seen.append(result.generations))
+    assert seen == list(range(1, 13))
