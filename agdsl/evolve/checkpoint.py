@@ -66,23 +66,14 @@ class Checkpoint:
 
     def grammar(self, grammar: Grammar) -> Grammar:
         """The very grammar that the saved search had, where this one stands for it."""
-        if not self._saved:
-            self._constant["grammar"] = _describe(grammar)
-            return grammar
-        saved, definition = self._saved["grammar"], grammar.definition
-        if saved["shipped"] == _shipped_name(grammar) and saved["source"] not in (None, definition.source):
-            # A release has changed the grammar, and genomes mean nothing without the old one.
-            declared = syntax.read(saved["source"], definition.path, None)[0].declared("param")
-            params = {
-                name: value for name, value in grammar.engine.namespace.given.items() if name in declared
-            }
-            grammar = loads(saved["source"], params, grammar.engine.namespace.seed, path=definition.path)
-        now = _describe(grammar)
-        if saved["params"] != now["params"] and saved["given"] != now["given"]:
+        if self._saved:
+            saved = self._saved["grammar"]
+            grammar = _as_shipped_then(grammar, saved).with_computed(saved["computed"])
+        now = self._constant["grammar"] = _describe(grammar)
+        if self._saved and saved["params"] != now["params"] and saved["given"] != now["given"]:
             same = identity.grammar_digest(grammar) == self._saved["identity"]["fixed"]["grammar"]
             other = "set of params" if same else "grammar"
             raise CheckpointError(f"the checkpoint {self.path} is of a search with another {other}")
-        self._constant["grammar"] = _describe(grammar)
         return grammar
 
     def resume(self, whole: Search, islands: Islands | None, count: int, scorer: Scorer) -> None:
@@ -130,14 +121,25 @@ class Checkpoint:
 
 
 def _describe(grammar: Grammar) -> dict[str, Any]:
-    shipped, params = _shipped_name(grammar), grammar.params
-    given = sorted((name, value) for name, value in grammar.engine.namespace.given.items() if name in params)
+    shipped, params, namespace = _shipped_name(grammar), grammar.params, grammar.engine.namespace
+    given = sorted((name, value) for name, value in namespace.given.items() if name in params)
     return {
         "shipped": shipped,
         "source": grammar.definition.source if shipped else None,
         "params": identity.digest(params),
-        "given": identity.digest([given, grammar.engine.namespace.seed]),
+        "given": identity.digest([given, namespace.seed]),
+        "computed": grammar.computed(),
     }
+
+
+def _as_shipped_then(grammar: Grammar, saved: dict[str, Any]) -> Grammar:
+    """A release may change a shipped grammar, and the saved genomes mean nothing without the old one."""
+    source, path, namespace = saved["source"], grammar.definition.path, grammar.engine.namespace
+    if saved["shipped"] != _shipped_name(grammar) or source in (None, grammar.definition.source):
+        return grammar
+    declared = syntax.read(source, path, None)[0].declared("param")
+    params = {name: value for name, value in namespace.given.items() if name in declared}
+    return loads(source, params, namespace.seed, path=path)
 
 
 def _shipped_name(grammar: Grammar) -> str | None:

@@ -29,7 +29,8 @@ class Goal:
         self._targets = []
         if target is not None:
             self._targets = list(target) if isinstance(target, Iterable) else [target]
-        self.threshold = self.sign * self._targets[0] if self._targets else -math.inf  # as a loss
+        # The first target as a loss. No loss is ever as low as NaN.
+        self.threshold = self.sign * self._targets[0] if self._targets else math.nan
 
     def are_plain(self, scores: list[Any]) -> bool:
         """Whether each is a fitness as it stands."""

@@ -186,3 +186,11 @@ def test_surrogates_come_back_as_they_were(tmp_path):
     for budget in (10, 100):
         result = agdsl.search(g, fitness, evaluations=budget, seed=1, checkpoint=tmp_path / "c")
     assert (result.evaluations, result.best.text) == (32, chr(0xD83D) * 5)
+
+
+def test_what_the_grammar_computed_comes_back(tmp_path):
+    source = "python { import random; WORDS = random.sample(range(10**6), 50) }\n<s> ::= from WORDS"
+    first, second = agdsl.loads(source), agdsl.loads(source)
+    agdsl.search(first, lambda d: int(d.text), evaluations=20, seed=1, checkpoint=tmp_path / "c")
+    resumed = agdsl.search(second, lambda d: int(d.text), checkpoint=tmp_path / "c")
+    assert resumed.fitness == min(int(first.map([codon]).text) for codon in range(50))

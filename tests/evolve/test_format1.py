@@ -39,7 +39,7 @@ def summary(search):
         "counts": attrs.asdict(result.counts),
         "front": [[d.text, fitness] for d, fitness in result.front],
         "history": [[line.generation, line.evaluations, line.best] for line in result.history],
-        "population": sorted(member.derivation.text for member in search.strategy.members),
+        "population": sorted({member.derivation.text for member in search.strategy.members}),
     }
     return json.loads(json.dumps(found))
 
@@ -81,7 +81,7 @@ def fit(evaluations):
 
 def test_a_regression_opens_after_the_built_in_grammar_has_changed(searches, monkeypatch):
     folder = Path(shutil.copytree(examples.FOLDER, "grammars")).resolve()
-    (folder / "regression.agr").write_text('param features = {}\n<e> ::= from (list(features)) | <e> "+" <e>')
+    (folder / "regression.agr").write_text((folder / "regression.agr").read_text().replace('"sqrt(', '"abs('))
     monkeypatch.setattr(examples, "FOLDER", folder)
     monkeypatch.setattr("agdsl.cli.fitting.tidy_front", lambda found, problem: found)
     shutil.copy(SAMPLES / "data.ckpt", ".")
