@@ -41,7 +41,13 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
     source = _REGRESSION.read_text("utf-8") if fixed["grammar"] == _REGRESSION_DIGEST else None
     params = fixed.pop("set of params")
     return {
-        "grammar": {"shipped": "regression.agr", "source": source, "params": params, "given": None, "computed": {}},
+        "grammar": {
+            "shipped": "regression.agr",
+            "source": source,
+            "params": params,
+            "given": None,
+            "computed": {},
+        },
         "identity": {
             "fixed": fixed | {"number of islands": 1},
             "settings": settings,

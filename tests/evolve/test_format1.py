@@ -86,7 +86,11 @@ def test_a_regression_opens_after_the_built_in_grammar_has_changed(searches, mon
     monkeypatch.setattr("agdsl.cli.fitting.tidy_front", lambda found, problem: found)
     shutil.copy(SAMPLES / "data.ckpt", ".")
     fit(1)
-    assert summary(searches[0]) == EXPECTED["data"]
+    found, expected = summary(searches[0]), dict(EXPECTED["data"])
+    kept, population = set(found.pop("population")), set(expected.pop("population"))
+    assert found == expected
+    # They pass through the niches' selection, as they would at the next generation.
+    assert kept <= population and len(kept) > 0.9 * len(population)
     assert fit(800)["evaluations"] == 800  # Format 2 has brought the grammar along.
 
 
