@@ -5,6 +5,7 @@ import hashlib
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -19,10 +20,13 @@ from agdsl.regression.model import Model
 from agdsl.regression.names import identifiers
 from agdsl.regression.scaling import METRICS, Scaling, dot, measure
 from agdsl.regression.scorer import Scorer
-from agdsl.regression.tuning import Tuner, may_have_reals
+from agdsl.regression.tuning import Tuner, leading, may_have_reals
 
 Candidate = Derivation | str
 T = TypeVar("T")
+
+SCREENED_ROWS, SCREENED_BATCH = 20_000, 20  # the least for which a shortlist is made
+SCREEN_DIVISOR, SHORTLIST_SHARE = 20, 0.15  # it is made on a twentieth of the rows
 
 
 class Regression:
@@ -122,13 +126,28 @@ class Regression:
         """Tune the numbers from real ranges. Gives (index, derivation, score) for each that improved."""
         if not batch or not may_have_reals(batch[0]):
             return []
-        order = [i for i, score in enumerate(scores) if score < math.inf and "." in _text(batch[i])]
-        order.sort(key=scores.__getitem__)
-        tuned = self._tuner.improved([batch[index] for index in order], self.scaling_of(batch[0]))
-        found = zip(
-            (order[place] for place in tuned), tuned.values(), self.score(list(tuned.values())), strict=True
+        texts = _texts(batch)
+        indices = [i for i, score in enumerate(scores) if score < math.inf and "." in texts[i]]
+        sizes = self._scorer.sizes(texts)
+        tuned = self._tuner.improved(
+            [batch[index] for index in indices],
+            [sizes[index] for index in indices],
+            [scores[index] for index in indices],
+            self.scaling_of(batch[0]),
         )
-        return [(index, derivation, score) for index, derivation, score in found if score < scores[index]]
+        found = zip(tuned, tuned.values(), self.score(list(tuned.values())), strict=True)
+        return [(indices[at], better, score) for at, better, score in found if score < scores[indices[at]]]
+
+    def shortlist(self, batch: Sequence[Derivation]) -> list[int]:
+        """The indices of those worth a score: on large data, the ones that lead on a sample of the rows."""
+        if len(self.y) < SCREENED_ROWS or len(batch) < SCREENED_BATCH or may_have_reals(batch[0]):
+            return list(range(len(batch)))
+        estimates = self._screen.score(batch)
+        return leading(self._screen.sizes(batch), estimates, SHORTLIST_SHARE)
+
+    @cached_property
+    def _screen(self) -> "Regression":
+        return self.sample(len(self.y) // SCREEN_DIVISOR)
 
     def fitted(self, derivation: Derivation, fixed: Mapping[int, float] | None = None) -> Derivation:
         """With its real numbers tuned to the full on all rows, but for those `fixed` by their index.
@@ -171,6 +190,7 @@ class Regression:
         if len(self.y) <= rows:
             return self
         smaller = copy.copy(self)
+        vars(smaller).pop("_screen", None)
         smaller._use(self._data.sample(rows))
         return smaller
 

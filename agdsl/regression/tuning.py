@@ -4,7 +4,8 @@ import math
 import zlib
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate, chain, pairwise
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,76 +20,109 @@ from agdsl.regression.scorer import Bounded, Scorer
 
 START = (-3, -1.2)  # a fit starts between these powers of ten of a range's end
 COARSE_ROWS, FINE_ROWS = 64, 1024
+COARSE_SHARE, FINE_SHARE = 0.45, 0.45  # of a batch, and of those that had a coarse fit
 TRIALS = 16
-PROMISING = 0.35  # of a batch
+MOST_STARTS, REDRAWN = 4, 12  # a formula gets as many starts as keep its constants within the second
+
+
+class _Fit(NamedTuple):
+    """Where the tuning of one candidate stands."""
+
+    place: int  # in the batch
+    template: str
+    reals: Sequence[Bounded]
+    error: float = math.nan  # until the kernel has tried it
 
 
 class Tuner:
-    """Writing numbers back costs more than fitting them. So candidates first get a coarse fit, from several
-    starts on a few rows, and only the promising ones get a fine one."""
+    """Finding a derivation's numbers and writing them back each cost a mapping, which is more than a fit.
+
+    So the better candidates get a coarse fit, from several starts on a few rows, and the better of those a
+    fine one. Better means on an earlier Pareto front of size and error.
+    """
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
 
     @cached_property
-    def coarse(self) -> Scorer:
+    def _coarse(self) -> Scorer:
         return self._scorer.sample(COARSE_ROWS)
 
     @cached_property
-    def fine(self) -> Scorer:
+    def _fine(self) -> Scorer:
         return self._scorer.sample(FINE_ROWS)
 
-    def improved(self, batch: Sequence[Derivation], scaling: Scaling) -> dict[int, Derivation]:
-        """By index, those that have new numbers and still pass their guards. `batch` has the best first."""
-        slow = 1 + len(batch) // 30  # how many may go to SciPy, which takes a thousand times as long
-        considered = batch if self.coarse.kernel else batch[:slow]
-        found = {index: own for index, derivation in enumerate(considered) if (own := derivation.reals)}
-        if not found:
-            return {}
-        indices, reals, texts = (
-            list(found),
-            list(found.values()),
-            [batch[index].text or "" for index in found],
-        )
-        templates = [
-            template(text, [real.value for real in own]) for text, own in zip(texts, reals, strict=True)
-        ]
-        starts, errors = self._best_starts(templates, reals, scaling)
-        depths = layers(list(zip(self._scorer.sizes(texts), np.fmin(errors, math.inf).tolist(), strict=True)))
-        deepest = sorted(depths)[int(PROMISING * len(depths))]
-        chosen = [at for at, depth in enumerate(depths) if depth <= deepest or math.isnan(errors[at])]
-        fits = self.fine.tune(
-            [templates[at] for at in chosen], [starts[at] for at in chosen], scaling, TRIALS, 1e-3, slow
-        )
+    def improved(
+        self, batch: Sequence[Derivation], sizes: Sequence[int], scores: Sequence[float], scaling: Scaling
+    ) -> dict[int, Derivation]:
+        """By their places in the batch, those that have new numbers and still pass their guards."""
+        most_by_scipy = 1 + len(batch) // 30  # it takes a thousand times as long as the kernel
+        places = leading(sizes, scores, COARSE_SHARE) if self._scorer.kernel else range(len(batch))
+        places = sorted(places, key=scores.__getitem__)
+        if self._scorer.kernel:
+            fits = self._coarsely_fitted(_unfitted(batch, places), scaling)
+            # One that the kernel declined has no error yet, and may be the best.
+            errors = [-math.inf if math.isnan(fit.error) else fit.error for fit in fits]
+            fits = [fits[at] for at in leading([sizes[fit.place] for fit in fits], errors, FINE_SHARE)]
+        else:
+            fits = _unfitted(batch, places[:most_by_scipy])
+        templates, starts = [fit.template for fit in fits], [fit.reals for fit in fits]
+        results = self._fine.tune(templates, starts, scaling, TRIALS, 1e-3, most_by_scipy)
         tuned = {
-            indices[at]: batch[indices[at]].with_reals(values)
-            for at, (values, error) in zip(chosen, fits, strict=True)
+            fit.place: batch[fit.place].with_reals(values)
+            for fit, (values, error) in zip(fits, results, strict=True)
             if error < math.inf
         }
-        return {index: derivation for index, derivation in tuned.items() if derivation.valid}
+        return {place: derivation for place, derivation in tuned.items() if derivation.valid}
 
-    def _best_starts(
-        self, templates: list[str], reals: Sequence[Sequence[Bounded]], scaling: Scaling
-    ) -> tuple[Sequence[Sequence[Bounded]], list[float]]:
-        """Try the given numbers, and a few times with some drawn again. NaN is the error of one not tried."""
-        if not self.coarse.kernel:
-            return reals, [math.nan] * len(reals)
-        tries = [min(max(12 // len(own), 1), 4) for own in reals]
-        firsts, counts = [0, *accumulate(tries)], np.repeat([len(own) for own in reals], tries)
-        rows = (list(chain(*own)) * times for own, times in zip(reals, tries, strict=True))
-        table, ends = np.fromiter(chain(*rows), float).reshape(-1, 3), np.cumsum([0, *counts])
+    def _coarsely_fitted(self, fits: list[_Fit], scaling: Scaling) -> list[_Fit]:
+        """The best of a few starts: the given numbers, and others with some of them drawn again."""
+        if not fits:
+            return []
+        attempts: list[_Fit] = []
+        firsts = []
+        for fit in fits:
+            firsts.append(len(attempts))
+            attempts += [fit] * min(max(REDRAWN // len(fit.reals), 1), MOST_STARTS)
+        counts = np.array([len(fit.reals) for fit in attempts])
+        ends = np.concatenate([[0], counts.cumsum()])
+        rows = chain.from_iterable(fit.reals for fit in attempts)
+        table = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 3)
         chances = counts**-0.5
-        chances[firsts[:-1]] = 0
-        _redraw(table, np.repeat(chances, counts), zlib.crc32(table.tobytes()))
-        repeated = [text for text, times in zip(templates, tries, strict=True) for _ in range(times)]
-        errors = self.coarse.kernel.tune(repeated, scaling, table, ends, TRIALS, 1e-2).tolist()
-        best = [min(range(*own), key=errors.__getitem__) for own in pairwise(firsts)]
-        return [table[ends[at] : ends[at + 1]].tolist() for at in best], [errors[at] for at in best]
+        chances[firsts] = 0
+        _redraw(table, np.repeat(chances, counts))
+        assert self._coarse.kernel
+        templates = [fit.template for fit in attempts]
+        errors = self._coarse.kernel.tune(templates, scaling, table, ends, TRIALS, 1e-2).tolist()
+        reals, bounds = table.tolist(), ends.tolist()
+        best = [min(range(*own), key=errors.__getitem__) for own in pairwise([*firsts, len(attempts)])]
+        return [
+            _Fit(fit.place, fit.template, reals[bounds[at] : bounds[at + 1]], errors[at])
+            for fit, at in zip(fits, best, strict=True)
+        ]
 
 
-def _redraw(table: Array, chances: Array, seed: int) -> None:
+def leading(sizes: Sequence[int], errors: Sequence[float], share: float) -> list[int]:
+    """The places of at least that share of the candidates, in whole Pareto fronts."""
+    depths = layers(list(zip(sizes, errors, strict=True)))
+    deepest = sorted(depths)[int(share * len(depths))] if depths else 0
+    return [place for place, depth in enumerate(depths) if depth <= deepest]
+
+
+def _unfitted(batch: Sequence[Derivation], places: Sequence[int]) -> list[_Fit]:
+    """For those that have real numbers."""
+    fits = []
+    for place in places:
+        text, reals = batch[place].text or "", batch[place].reals
+        if reals:
+            fits.append(_Fit(place, template(text, [real.value for real in reals]), reals))
+    return fits
+
+
+def _redraw(table: Array, chances: Array) -> None:
     """Draw values again by those chances. One far out in its range has seldom been tuned, and always goes."""
-    rng, (value, low, high) = np.random.default_rng(seed), table.T
+    rng = np.random.default_rng(zlib.crc32(table.tobytes()))  # so that a checkpoint needs no state of it
+    value, low, high = table.T
     which, side, place = rng.random((3, len(table)))
     modest = np.where(side < 0.5, low, high) * 10 ** (START[0] + (START[1] - START[0]) * place)
     drawn = np.where((low < 0) & (high > 0), modest, low + (high - low) * place)
