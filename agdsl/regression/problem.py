@@ -5,7 +5,6 @@ import hashlib
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,7 +19,7 @@ from agdsl.regression.model import Model
 from agdsl.regression.names import identifiers
 from agdsl.regression.scaling import METRICS, Scaling, dot, measure
 from agdsl.regression.scorer import Scorer
-from agdsl.regression.tuning import Tuner, leading, may_have_reals
+from agdsl.regression.tuning import improved, leading, may_have_reals
 
 Candidate = Derivation | str
 T = TypeVar("T")
@@ -61,7 +60,7 @@ class Regression:
             raise UsageError(f"metric is one of {', '.join(METRICS)}, not {metric!r}")
         if threads is not None and not (isinstance(threads, int) and threads > 0):
             raise UsageError(f"threads must be 1 or more, not {threads!r}")
-        self.metric, self.functions, self._threads = metric, dict(functions or {}), threads or _processors()
+        self.metric, self.functions = metric, dict(functions or {})
         for name, function in self.functions.items():
             if not callable(function):
                 raise UsageError(f"functions[{name!r}] must be a function, not {function!r}")
@@ -69,7 +68,9 @@ class Regression:
         self.labels = _labels(X, names, columns)
         self.names = identifiers(self.labels, self.functions)
         require_finite(columns, [f"the column {label!r}" for label in self.labels])
-        self._use(Dataset.checked(self.names, columns, y, weights))
+        self._use(
+            Scorer(Dataset.checked(self.names, columns, y, weights), self.functions, threads or _processors())
+        )
 
         features = {name: Interval(c.min(), c.max()) for name, c in zip(self.names, columns, strict=True)}
         for name, wider in self._by_name(ranges, "ranges", _as_range).items():
@@ -88,10 +89,9 @@ class Regression:
         if self.params["target_unit"] not in (Unit(), None):
             self.scaling = self.scaling._replace(offset=False)
 
-    def _use(self, data: Dataset) -> None:
-        self._data, self._scorer = data, Scorer(data, self.functions, self._threads)
+    def _use(self, scorer: Scorer) -> None:
+        self._scorer, data = scorer, scorer.reference.data
         self.columns, self.y, self.weights = data.columns, data.y, data.weights
-        self._tuner = Tuner(self._scorer)
         # Tuned constants have about a dozen digits, so no error below this one is better than another.
         spread = data.y - dot(data.weights, data.y)
         self.exact = measure(np.hypot(1e-11 * spread, 1e-15 * data.y), data.weights, self.metric)
@@ -109,15 +109,16 @@ class Regression:
         """Each formula's error after scaling, or inf if it is not finite on the data."""
         if isinstance(batch, Candidate):
             raise UsageError("score takes a list of formulas or derivations")
-        if not batch:
-            return []
+        return self._errors(batch, self._scorer) if batch else []
+
+    def _errors(self, batch: Sequence[Candidate], scorer: Scorer) -> list[float]:
         texts, scaling = _texts(batch), self.scaling_of(batch[0])
-        errors = self._scorer.quick_errors(texts, scaling, self.metric)
+        errors = scorer.quick_errors(texts, scaling, self.metric)
         if math.isnan(sum(errors)):
             for index, text in enumerate(texts):
                 if math.isnan(errors[index]):
-                    text = constants.filled_in(text, self._scorer, scaling)
-                    errors[index] = self._scorer.reference.error(text, scaling, self.metric)
+                    text = constants.filled_in(text, scorer, scaling)
+                    errors[index] = scorer.reference.error(text, scaling, self.metric)
         return errors
 
     def refine(
@@ -129,7 +130,8 @@ class Regression:
         texts = _texts(batch)
         indices = [i for i, score in enumerate(scores) if score < math.inf and "." in texts[i]]
         sizes = self._scorer.sizes(texts)
-        tuned = self._tuner.improved(
+        tuned = improved(
+            self._scorer,
             [batch[index] for index in indices],
             [sizes[index] for index in indices],
             [scores[index] for index in indices],
@@ -142,12 +144,8 @@ class Regression:
         """The indices of those worth a score: on large data, the ones that lead on a sample of the rows."""
         if len(self.y) < SCREENED_ROWS or len(batch) < SCREENED_BATCH or may_have_reals(batch[0]):
             return list(range(len(batch)))
-        estimates = self._screen.score(batch)
-        return leading(self._screen.sizes(batch), estimates, SHORTLIST_SHARE)
-
-    @cached_property
-    def _screen(self) -> "Regression":
-        return self.sample(len(self.y) // SCREEN_DIVISOR)
+        estimates = self._errors(batch, self._scorer.sample(len(self.y) // SCREEN_DIVISOR))
+        return leading(self.sizes(batch), estimates, SHORTLIST_SHARE)
 
     def fitted(self, derivation: Derivation, fixed: Mapping[int, float] | None = None) -> Derivation:
         """With its real numbers tuned to the full on all rows, but for those `fixed` by their index.
@@ -190,8 +188,7 @@ class Regression:
         if len(self.y) <= rows:
             return self
         smaller = copy.copy(self)
-        vars(smaller).pop("_screen", None)
-        smaller._use(self._data.sample(rows))
+        smaller._use(self._scorer.sample(rows))
         return smaller
 
     def fingerprint(self) -> str:

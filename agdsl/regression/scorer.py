@@ -20,6 +20,7 @@ class Scorer:
 
     def __init__(self, data: Dataset, functions: Functions, threads: int) -> None:
         self.reference, self._threads = Reference(data, functions), threads
+        self._samples: dict[int, Scorer] = {}
         self.kernel = None
         try:
             import numba  # noqa: F401
@@ -30,11 +31,17 @@ class Scorer:
         self.kernel = Kernel(data, functions, threads)
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Only the data travels, so the pickle is small, and the same whatever has been scored."""
         return Scorer, (self.reference.data, self.reference.functions, self._threads)
 
     def sample(self, rows: int) -> "Scorer":
-        data = self.reference.data.sample(rows)
-        return self if data is self.reference.data else Scorer(data, self.reference.functions, self._threads)
+        """The scorer of at most so many of the rows."""
+        data = self.reference.data
+        if len(data.y) <= rows:
+            return self
+        if rows not in self._samples:
+            self._samples[rows] = Scorer(data.sample(rows), self.reference.functions, self._threads)
+        return self._samples[rows]
 
     def quick_errors(self, texts: Sequence[str], scaling: Scaling, metric: str) -> list[float]:
         """NaN for those that need the reference."""

@@ -3,7 +3,6 @@
 import math
 import zlib
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -34,72 +33,63 @@ class _Fit(NamedTuple):
     error: float = math.nan  # until the kernel has tried it
 
 
-class Tuner:
-    """Finding a derivation's numbers and writing them back each cost a mapping, which is more than a fit.
+def improved(
+    scorer: Scorer,
+    batch: Sequence[Derivation],
+    sizes: Sequence[int],
+    scores: Sequence[float],
+    scaling: Scaling,
+) -> dict[int, Derivation]:
+    """By their places in the batch, those that have new numbers and still pass their guards.
 
-    So the better candidates get a coarse fit, from several starts on a few rows, and the better of those a
-    fine one. Better means on an earlier Pareto front of size and error.
+    Finding a derivation's numbers and writing them back each cost a mapping, which is more than a fit. So the
+    leading candidates get a coarse fit, from several starts on a few rows, and the leading ones of those a
+    fine one.
     """
+    most_by_scipy = 1 + len(batch) // 30  # it takes a thousand times as long as the kernel
+    places = sorted(leading(sizes, scores, COARSE_SHARE), key=scores.__getitem__)
+    if scorer.kernel:
+        fits = _coarsely_fitted(scorer.sample(COARSE_ROWS), _unfitted(batch, places), scaling)
+        # One that the kernel declined has no error yet, and may be the best.
+        errors = [-math.inf if math.isnan(fit.error) else fit.error for fit in fits]
+        fits = [fits[at] for at in leading([sizes[fit.place] for fit in fits], errors, FINE_SHARE)]
+    else:
+        fits = _unfitted(batch, places[:most_by_scipy])
+    templates, starts = [fit.template for fit in fits], [fit.reals for fit in fits]
+    results = scorer.sample(FINE_ROWS).tune(templates, starts, scaling, TRIALS, 1e-3, most_by_scipy)
+    tuned = {
+        fit.place: batch[fit.place].with_reals(values)
+        for fit, (values, error) in zip(fits, results, strict=True)
+        if error < math.inf
+    }
+    return {place: derivation for place, derivation in tuned.items() if derivation.valid}
 
-    def __init__(self, scorer: Scorer) -> None:
-        self._scorer = scorer
 
-    @cached_property
-    def _coarse(self) -> Scorer:
-        return self._scorer.sample(COARSE_ROWS)
-
-    @cached_property
-    def _fine(self) -> Scorer:
-        return self._scorer.sample(FINE_ROWS)
-
-    def improved(
-        self, batch: Sequence[Derivation], sizes: Sequence[int], scores: Sequence[float], scaling: Scaling
-    ) -> dict[int, Derivation]:
-        """By their places in the batch, those that have new numbers and still pass their guards."""
-        most_by_scipy = 1 + len(batch) // 30  # it takes a thousand times as long as the kernel
-        places = leading(sizes, scores, COARSE_SHARE) if self._scorer.kernel else range(len(batch))
-        places = sorted(places, key=scores.__getitem__)
-        if self._scorer.kernel:
-            fits = self._coarsely_fitted(_unfitted(batch, places), scaling)
-            # One that the kernel declined has no error yet, and may be the best.
-            errors = [-math.inf if math.isnan(fit.error) else fit.error for fit in fits]
-            fits = [fits[at] for at in leading([sizes[fit.place] for fit in fits], errors, FINE_SHARE)]
-        else:
-            fits = _unfitted(batch, places[:most_by_scipy])
-        templates, starts = [fit.template for fit in fits], [fit.reals for fit in fits]
-        results = self._fine.tune(templates, starts, scaling, TRIALS, 1e-3, most_by_scipy)
-        tuned = {
-            fit.place: batch[fit.place].with_reals(values)
-            for fit, (values, error) in zip(fits, results, strict=True)
-            if error < math.inf
-        }
-        return {place: derivation for place, derivation in tuned.items() if derivation.valid}
-
-    def _coarsely_fitted(self, fits: list[_Fit], scaling: Scaling) -> list[_Fit]:
-        """The best of a few starts: the given numbers, and others with some of them drawn again."""
-        if not fits:
-            return []
-        attempts: list[_Fit] = []
-        firsts = []
-        for fit in fits:
-            firsts.append(len(attempts))
-            attempts += [fit] * min(max(REDRAWN // len(fit.reals), 1), MOST_STARTS)
-        counts = np.array([len(fit.reals) for fit in attempts])
-        ends = np.concatenate([[0], counts.cumsum()])
-        rows = chain.from_iterable(fit.reals for fit in attempts)
-        table = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 3)
-        chances = counts**-0.5
-        chances[firsts] = 0
-        _redraw(table, np.repeat(chances, counts))
-        assert self._coarse.kernel
-        templates = [fit.template for fit in attempts]
-        errors = self._coarse.kernel.tune(templates, scaling, table, ends, TRIALS, 1e-2).tolist()
-        reals, bounds = table.tolist(), ends.tolist()
-        best = [min(range(*own), key=errors.__getitem__) for own in pairwise([*firsts, len(attempts)])]
-        return [
-            _Fit(fit.place, fit.template, reals[bounds[at] : bounds[at + 1]], errors[at])
-            for fit, at in zip(fits, best, strict=True)
-        ]
+def _coarsely_fitted(scorer: Scorer, fits: list[_Fit], scaling: Scaling) -> list[_Fit]:
+    """The best of a few starts: the given numbers, and others with some of them drawn again."""
+    if not fits:
+        return []
+    attempts: list[_Fit] = []
+    firsts = []
+    for fit in fits:
+        firsts.append(len(attempts))
+        attempts += [fit] * min(max(REDRAWN // len(fit.reals), 1), MOST_STARTS)
+    counts = np.array([len(fit.reals) for fit in attempts])
+    ends = np.concatenate([[0], counts.cumsum()])
+    rows = chain.from_iterable(fit.reals for fit in attempts)
+    table = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 3)
+    chances = counts**-0.5
+    chances[firsts] = 0
+    _redraw(table, np.repeat(chances, counts))
+    assert scorer.kernel
+    templates = [fit.template for fit in attempts]
+    errors = scorer.kernel.tune(templates, scaling, table, ends, TRIALS, 1e-2).tolist()
+    reals, bounds = table.tolist(), ends.tolist()
+    best = [min(range(*own), key=errors.__getitem__) for own in pairwise([*firsts, len(attempts)])]
+    return [
+        _Fit(fit.place, fit.template, reals[bounds[at] : bounds[at + 1]], errors[at])
+        for fit, at in zip(fits, best, strict=True)
+    ]
 
 
 def leading(sizes: Sequence[int], errors: Sequence[float], share: float) -> list[int]:

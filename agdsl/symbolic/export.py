@@ -52,9 +52,17 @@ SYMPY = SimpleNamespace(**{p.name: _SPELLED_OUT.get(p.name) or getattr(sympy, p.
 
 
 def to_sympy(
-    formula: Formula, symbols: Mapping[str, Expr], *, exact: bool = False, evaluate: bool = True
+    formula: Formula,
+    symbols: Mapping[str, Expr],
+    *,
+    exact: bool = False,
+    evaluate: bool = True,
+    keep_protected: bool = False,
 ) -> Expr:
-    """`exact` reads 0.1 as 1/10. Without `evaluate` SymPy works nothing out, so it cannot take long."""
+    """`exact` reads 0.1 as 1/10. Without `evaluate` SymPy works nothing out, so it cannot take long.
+
+    With `keep_protected`, `pdiv` and `rlog` stay calls where spelling them out would take two cases.
+    """
 
     def visit(step: Instruction, arguments: list[Expr]) -> Expr:
         if isinstance(step, Variable):
@@ -67,11 +75,19 @@ def to_sympy(
         return _filled(apply(step, holes), dict(zip(holes, arguments, strict=True)))
 
     def apply(step: Any, arguments: list[Expr]) -> Expr:
-        if isinstance(step, Operator):
-            return step.apply(SYMPY, *arguments)
-        return sympy.Function(step.name)(*arguments)
+        if not isinstance(step, Operator):
+            return sympy.Function(step.name)(*arguments)
+        if keep_protected and _needs_protection(step, arguments):
+            return sympy.Function(step.name, real=True)(*arguments)
+        return step.apply(SYMPY, *arguments)
 
     return formula.fold(visit)
+
+
+def _needs_protection(step: Operator, arguments: list[Expr]) -> bool:
+    if step.name == "pdiv":
+        return arguments[1].is_zero is None and arguments[0] != arguments[1]
+    return step.name == "rlog" and arguments[0].is_zero is None
 
 
 def _filled(template: Expr, holes: Mapping[Expr, Expr]) -> Expr:

@@ -46,12 +46,15 @@ def shorter_forms(
     functions: Functions,
     seconds: float,
     names: Sequence[str] | None = None,
+    *,
     thorough: bool = True,
+    keep_protected: bool = False,
 ) -> Iterator[Form]:
     """Shortest first, the forms that agree with the formula at the sample points where it is defined."""
     points = sample_points(formula.variables, box)
     original = estimate(formula, points)
-    for text, pickled in reversed(_proposed(Question.of(formula, box, functions, names), seconds, thorough)):
+    question = Question.of(formula, box, functions, names)
+    for text, pickled in reversed(_proposed(question, seconds, thorough, keep_protected)):
         form = parse(text, names, functions)
         other = estimate(form, points)
         # SymPy multiplies constants out in floating point, which moves their last digits.
@@ -65,8 +68,10 @@ def start_sympy() -> None:
 
 
 @lru_cache(maxsize=4096)
-def _proposed(question: Question, seconds: float, thorough: bool) -> list[tuple[str, bytes]]:
-    return yielded_within(seconds, "agdsl.symbolic.tasks:shorter_forms", question, thorough)
+def _proposed(
+    question: Question, seconds: float, thorough: bool, keep_protected: bool
+) -> list[tuple[str, bytes]]:
+    return yielded_within(seconds, "agdsl.symbolic.tasks:shorter_forms", question, thorough, keep_protected)
 
 
 @lru_cache(maxsize=4096)

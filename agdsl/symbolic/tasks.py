@@ -13,13 +13,14 @@ from agdsl.symbolic.export import Expr, to_sympy, to_text, whole
 from agdsl.symbolic.forms import Question
 
 
-def shorter_forms(question: Question, thorough: bool) -> Iterator[tuple[str, bytes]]:
+def shorter_forms(question: Question, thorough: bool, keep_protected: bool) -> Iterator[tuple[str, bytes]]:
     """Ever shorter forms, each as formula text and as a pickled expression over plain symbols."""
     symbols = _symbols(question)
     names = {symbol: name for name, symbol in symbols.items()}
     plain = {symbol: sympy.Symbol(name) for symbol, name in names.items()}
     least = (math.inf, 0)
-    for rewritten in _rewritings(to_sympy(_parse(question, question.text), symbols), thorough):
+    expression = to_sympy(_parse(question, question.text), symbols, keep_protected=keep_protected)
+    for rewritten in _rewritings(expression, thorough):
         form = rewritten.xreplace({number: whole(number) for number in rewritten.atoms(sympy.Float)})
         form = form.xreplace(
             {p: sympy.sqrt(p.base) for p in form.atoms(sympy.Pow) if p.exp == sympy.Float(0.5)}

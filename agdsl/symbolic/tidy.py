@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from agdsl.formula import Array, Formula, parse
+from agdsl.formula.program import Variable
 from agdsl.formula.tokens import decimals, is_decimal, split_numbers
 from agdsl.regression import Discovery, Model, Regression
 from agdsl.regression.front import front_of
@@ -19,6 +20,7 @@ from agdsl.symbolic.numeric import as_box
 _DIGITS = (4, 5, 6, 7, 8, 10, 12)
 _MOST_CONSTANTS = 40  # each costs several evaluations, and nobody reads a longer formula
 _SMALL = 12  # on larger formulas full of floats, `simplify` takes seconds and seldom gains
+_READABLE = 60  # a larger formula is too long for the table of the front
 _TRIAL_ROWS = 2000
 _SHARE_OF_ERROR = 5e-3  # how far the predictions may move, against their distance from the data
 _LEAST_GAIN = 1e-3  # shortening constants moves an error by less
@@ -33,14 +35,15 @@ def tidy_front(found: Discovery, problem: Regression) -> Discovery:
     models = [pick]
     for model in found.front:
         if model != found.model:
-            models.append(tidy(model, problem, SECONDS if time.monotonic() < deadline else 0))
+            seconds = SECONDS if model.size <= _READABLE and time.monotonic() < deadline else 0
+            models.append(tidy(model, problem, seconds, thorough=_repeats_a_variable(model)))
     front = front_of(models, problem, _LEAST_GAIN)
     # The pick may have turned out to be a smaller member in other words.
     pick = next(model for model in reversed(front) if model.size <= pick.size)
     return attrs.evolve(found, front=front, model=pick)
 
 
-def tidy(model: Model, problem: Regression, seconds: float = SECONDS) -> Model:
+def tidy(model: Model, problem: Regression, seconds: float = SECONDS, *, thorough: bool = True) -> Model:
     """The same model in fewer words. A rewriting that moves its predictions, or risks a pole, is dropped."""
     box = as_box(problem.params["features"])
 
@@ -58,10 +61,17 @@ def tidy(model: Model, problem: Regression, seconds: float = SECONDS) -> Model:
     def simplified(formula: Formula) -> Formula:
         if not seconds:
             return formula
-        thorough = formula.size <= _SMALL
-        proposed = shorter_forms(formula, box, model.functions, seconds, model.names, thorough)
+        proposed = shorter_forms(
+            formula,
+            box,
+            model.functions,
+            seconds,
+            model.names,
+            thorough=thorough and formula.size <= _SMALL,
+            keep_protected=True,
+        )
         forms = (form.formula for form in proposed)
-        # x**(3/2) reads better than x*sqrt(x), though it is one step longer; pdiv spelled out does not.
+        # x**(3/2) reads better than x*sqrt(x), though it is one step longer.
         return next((form for form in forms if form.size <= formula.size + 1 and faithful(form)), formula)
 
     formula = simplified(original)
@@ -71,6 +81,12 @@ def tidy(model: Model, problem: Regression, seconds: float = SECONDS) -> Model:
         formula = simplified(rounded) if may_shrink else rounded
     error = _distance(_values(formula, problem), problem.y, problem, model.metric)
     return attrs.evolve(model, formula=formula.text, size=formula.size, error=error)
+
+
+def _repeats_a_variable(model: Model) -> bool:
+    """If not, nothing in it can cancel."""
+    formula = parse(model.formula, model.names, model.functions)
+    return sum(isinstance(step, Variable) for step in formula.steps) > len(formula.variables)
 
 
 def _agreement(original: Formula, problem: Regression, slack: float) -> Callable[[Formula], bool]:

@@ -179,3 +179,23 @@ def test_params_fingerprint_and_pickling():
 def test_bad_input_is_named(changes, cause):
     with pytest.raises((DataError, UsageError), match=cause):
         Regression(**{"X": X, "y": y} | changes)
+
+
+def test_a_shortlist_on_large_data_holds_the_best_and_the_smallest():
+    X = np.random.default_rng(0).uniform(1, 2, (20_000, 2))
+    problem = Regression(X, X[:, 0] * np.exp(X[:, 1]))
+    grammar = agdsl.loads(
+        '<e> ::= <e> "*" <e> | <e> "+" <e> | "exp(" <e> ")" | "x0" weight 2 | "x1" weight 2'
+    )
+    batch = list({d.text: d for d in grammar.samples(400, seed=0)}.values())
+    pickled, points = (
+        pickle.dumps(problem),
+        list(zip(problem.sizes(batch), problem.score(batch), strict=True)),
+    )
+    front = {(size, error) for size, error in points if all(s > size or e >= error for s, e in points)}
+    shortlist = problem.shortlist(batch)
+    assert len(shortlist) < len(batch) / 3
+    assert min(front) in [points[index] for index in shortlist]
+    assert min(points[index][1] for index in shortlist) == pytest.approx(min(error for _, error in front))
+    assert problem.sample(1000).shortlist(batch) == list(range(len(batch)))
+    assert pickle.dumps(problem) == pickled
