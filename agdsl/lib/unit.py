@@ -145,7 +145,9 @@ def _from_powers(powers: Powers) -> Unit:
 
 
 def _factor(name: str, power: Fraction) -> str:
-    return name if power == 1 else f"{name}^{power}" if power.denominator == 1 else f"{name}^({power})"
+    if power == 1:
+        return name
+    return f"{name}^{power}" if power.denominator == 1 else f"{name}^({power})"
 
 
 _ONE = _from_powers({})
@@ -202,7 +204,8 @@ def _power(text: str) -> tuple[Unit, str]:
         text = text[1:]
     else:
         unit = _named(atom[1])
-    if power := _POWER.match(text):
+    power = _POWER.match(text)
+    if power:
         return unit ** Fraction(power[1] or power[2] or power[3]), text[power.end() :]
     return unit, text
 
@@ -214,7 +217,8 @@ def _named(name: str) -> Unit:
         if name in _DEFINITIONS:
             return _parse(_DEFINITIONS[name])
         # A slip such as Kg must not become a dimension of its own.
-        if meant := [known for known in _DEFINITIONS if known.lower() == name.lower()]:
+        meant = [known for known in _DEFINITIONS if known.lower() == name.lower()]
+        if meant:
             raise UsageError(f"letter case matters; did you mean {' or '.join(meant)}?")
     return _from_powers({name: Fraction(1)})
 

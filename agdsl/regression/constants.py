@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agdsl.formula.tokens import is_decimal, replace_constants, split_numbers
 from agdsl.regression.scaling import Scaling
-from agdsl.regression.scorer import Scorer
+from agdsl.regression.scorer import FormulaScorer
 
 
 def template(text: str, values: Sequence[float]) -> str:
@@ -28,7 +28,7 @@ def template(text: str, values: Sequence[float]) -> str:
     return "".join(pieces)
 
 
-def filled_in(text: str, scorer: Scorer, scaling: Scaling) -> str:
+def filled_in(text: str, scorer: FormulaScorer, scaling: Scaling) -> str:
     """The text with a fitted number for each `c[i]`, the constants that PonyGE2 leaves open."""
     if "c[" not in text:  # spares most formulas the tokeniser
         return text

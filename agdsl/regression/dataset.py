@@ -25,7 +25,8 @@ class Dataset:
     def checked(cls, names: tuple[str, ...], columns: Array, y: Any, weights: Any) -> "Dataset":
         rows = columns.shape[1]
         y = as_vector(y, "y", rows)
-        if (largest := np.abs(y).max()) > _LARGEST_TARGET:
+        largest = np.abs(y).max()
+        if largest > _LARGEST_TARGET:
             raise DataError(f"y reaches {largest:g}; it must stay below {_LARGEST_TARGET:g}")
         weights = np.ones(rows) if weights is None else as_vector(weights, "weights", rows)
         if weights.min() < 0 or not weights.any():
@@ -68,7 +69,8 @@ def as_vector(values: Any, what: str, rows: int) -> Array:
 
 def require_finite(columns: Sequence[Array] | Array, labels: Sequence[str]) -> None:
     for column, label in zip(columns, labels, strict=True):
-        for row in np.flatnonzero(~np.isfinite(column))[:1]:
+        if not np.isfinite(column).all():
+            row = np.flatnonzero(~np.isfinite(column))[0]
             raise DataError(f"{label} is {column[row]} in row {row} (counting from 0); it must be finite")
 
 

@@ -18,7 +18,7 @@ from agdsl.regression.dataset import Dataset, as_columns, labels_of, require_fin
 from agdsl.regression.model import Model
 from agdsl.regression.names import identifiers
 from agdsl.regression.scaling import METRICS, Scaling, dot, measure
-from agdsl.regression.scorer import Scorer
+from agdsl.regression.scorer import FormulaScorer
 from agdsl.regression.tuning import improved, leading, may_have_reals
 
 Candidate = Derivation | str
@@ -69,7 +69,9 @@ class Regression:
         self.names = identifiers(self.labels, self.functions)
         require_finite(columns, [f"the column {label!r}" for label in self.labels])
         self._use(
-            Scorer(Dataset.checked(self.names, columns, y, weights), self.functions, threads or _processors())
+            FormulaScorer(
+                Dataset.checked(self.names, columns, y, weights), self.functions, threads or _processors()
+            )
         )
 
         features = {name: Interval(c.min(), c.max()) for name, c in zip(self.names, columns, strict=True)}
@@ -89,7 +91,7 @@ class Regression:
         if self.params["target_unit"] not in (Unit(), None):
             self.scaling = self.scaling._replace(offset=False)
 
-    def _use(self, scorer: Scorer) -> None:
+    def _use(self, scorer: FormulaScorer) -> None:
         self._scorer, data = scorer, scorer.reference.data
         self.columns, self.y, self.weights = data.columns, data.y, data.weights
         # Tuned constants have about a dozen digits, so no error below this one is better than another.
@@ -111,7 +113,7 @@ class Regression:
             raise UsageError("score takes a list of formulas or derivations")
         return self._errors(batch, self._scorer) if batch else []
 
-    def _errors(self, batch: Sequence[Candidate], scorer: Scorer) -> list[float]:
+    def _errors(self, batch: Sequence[Candidate], scorer: FormulaScorer) -> list[float]:
         texts, scaling = _texts(batch), self.scaling_of(batch[0])
         errors = scorer.quick_errors(texts, scaling, self.metric)
         if math.isnan(sum(errors)):

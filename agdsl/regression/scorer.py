@@ -15,12 +15,12 @@ from agdsl.regression.scaling import Scaling
 Bounded = tuple[float, float, float]  # value, low, high
 
 
-class Scorer:
+class FormulaScorer:
     """Scores and tunes batches of formulas on one data set."""
 
     def __init__(self, data: Dataset, functions: Functions, threads: int) -> None:
         self.reference, self._threads = Reference(data, functions), threads
-        self._samples: dict[int, Scorer] = {}
+        self._samples: dict[int, FormulaScorer] = {}
         self.kernel = None
         try:
             import numba  # noqa: F401
@@ -32,15 +32,15 @@ class Scorer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Only the data travels, so the pickle is small, and the same whatever has been scored."""
-        return Scorer, (self.reference.data, self.reference.functions, self._threads)
+        return FormulaScorer, (self.reference.data, self.reference.functions, self._threads)
 
-    def sample(self, rows: int) -> "Scorer":
+    def sample(self, rows: int) -> "FormulaScorer":
         """The scorer of at most so many of the rows."""
         data = self.reference.data
         if len(data.y) <= rows:
             return self
         if rows not in self._samples:
-            self._samples[rows] = Scorer(data.sample(rows), self.reference.functions, self._threads)
+            self._samples[rows] = FormulaScorer(data.sample(rows), self.reference.functions, self._threads)
         return self._samples[rows]
 
     def quick_errors(self, texts: Sequence[str], scaling: Scaling, metric: str) -> list[float]:

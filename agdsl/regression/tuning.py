@@ -15,7 +15,7 @@ from agdsl.evolve.pareto import layers
 from agdsl.formula import Array
 from agdsl.regression.constants import template
 from agdsl.regression.scaling import Scaling
-from agdsl.regression.scorer import Bounded, Scorer
+from agdsl.regression.scorer import Bounded, FormulaScorer
 
 START = (-3, -1.2)  # a fit starts between these powers of ten of a range's end
 COARSE_ROWS, FINE_ROWS = 64, 1024
@@ -34,7 +34,7 @@ class _Fit(NamedTuple):
 
 
 def improved(
-    scorer: Scorer,
+    scorer: FormulaScorer,
     batch: Sequence[Derivation],
     sizes: Sequence[int],
     scores: Sequence[float],
@@ -65,7 +65,7 @@ def improved(
     return {place: derivation for place, derivation in tuned.items() if derivation.valid}
 
 
-def _coarsely_fitted(scorer: Scorer, fits: list[_Fit], scaling: Scaling) -> list[_Fit]:
+def _coarsely_fitted(scorer: FormulaScorer, fits: list[_Fit], scaling: Scaling) -> list[_Fit]:
     """The best of a few starts: the given numbers, and others with some of them drawn again."""
     if not fits:
         return []

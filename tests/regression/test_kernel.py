@@ -13,7 +13,7 @@ from agdsl.formula import size_of
 from agdsl.formula.operators import NUMPY, OPERATORS, TABLE
 from agdsl.regression.dataset import Dataset
 from agdsl.regression.scaling import Scaling
-from agdsl.regression.scorer import Scorer
+from agdsl.regression.scorer import FormulaScorer
 
 numba = pytest.importorskip("numba")
 compiling = pytest.importorskip("agdsl.regression.kernel.compiling")
@@ -54,7 +54,7 @@ def scorer(rows, threads=1):
     rng = np.random.default_rng(0)
     columns = rng.uniform(0.5, 3, (2, rows))
     data = Dataset.checked(("a", "ab"), columns, np.sin(columns[0]) + rng.random(rows), rng.random(rows))
-    return Scorer(data, {}, threads)
+    return FormulaScorer(data, {}, threads)
 
 
 @pytest.fixture(scope="module", params=[21, 600])

@@ -35,3 +35,4 @@ def test_rounding_never_brings_a_pole_into_the_range():
 
 def test_a_protected_operator_is_not_spelled_out():
     assert tidied("pdiv(1, x - 2)", x).formula == "pdiv(1, x - 2)"
+    assert tidied("pdiv(psqrt(x[0]), x - 2) + pdiv(1, x)", x).formula == "pdiv(sqrt(x), x - 2) + 1/x"

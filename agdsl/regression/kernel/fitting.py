@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 from agdsl.regression.kernel.compiling import array_of, cached, helper, types
-from agdsl.regression.kernel.machine import MAX_TERMS, WORK, accumulate
+from agdsl.regression.kernel.machine import MAX_TERMS, WORK, accumulate, unscaled_error
 from agdsl.regression.kernel.reader import CONSTANT, STEP
 from agdsl.regression.scaling import COLLINEAR, FLAT
 
@@ -41,7 +41,9 @@ def _scale(steps: Any, work: Any) -> float:
         # A quarter leaves room to subtract the shift from the largest floats.
         work.scale[t], work.coefficient[t] = (0.25, 0.0) if work.factors else (1.0, 1.0)
         work.shift[t] = 0.0
-    error, settled = np.inf, not work.factors
+    if not work.factors:
+        return unscaled_error(steps, work)
+    error, settled = np.inf, False
     for attempt in range(5):
         if not accumulate(steps, work, np.int64(0), work.offset * (attempt == 0)):
             return np.inf

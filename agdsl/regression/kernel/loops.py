@@ -14,7 +14,7 @@ from numba import cfunc
 from agdsl.formula.operators import TABLE
 from agdsl.regression.kernel.compiling import cached, cgutils, intrinsic, types
 from agdsl.regression.kernel.lanes import DOUBLE, DOUBLES, INTEGER, LANES
-from agdsl.regression.kernel.primitives import Real, algebra
+from agdsl.regression.kernel.primitives import RealLanes, algebra
 
 VECTOR = LANES * 8  # bytes
 CONSTANT = 1
@@ -34,10 +34,10 @@ def _loop(
         start = builder.and_(address, INTEGER(~CONSTANT))
         return builder.inttoptr(builder.add(start, offset), DOUBLES.as_pointer())
 
-    def load(operand: Any, index: Any) -> Real:
+    def load(operand: Any, index: Any) -> RealLanes:
         if operand.type == DOUBLE:
-            return Real.repeat(builder, operand)
-        return Real(builder, builder.load(pointer(operand, index), align=8))
+            return RealLanes.repeat(builder, operand)
+        return RealLanes(builder, builder.load(pointer(operand, index), align=8))
 
     with cgutils.for_range(builder, vectors) as loop:
         given = body(*(load(operand, loop.index) for operand in operands))
@@ -46,7 +46,7 @@ def _loop(
             builder.store(results.pop(0).value, pointer(out, loop.index), align=8)
         for total, result in zip(totals, results, strict=True):
             builder.store(builder.fadd(builder.load(total), result.value), total)
-    return [Real(builder, builder.load(total)).total() for total in totals]
+    return [RealLanes(builder, builder.load(total)).total() for total in totals]
 
 
 def _rowwise(body: Callable[..., Any], sums: int = 0) -> Any:
@@ -65,14 +65,21 @@ def _rowwise(body: Callable[..., Any], sums: int = 0) -> Any:
     return intrinsic(typed)
 
 
-def _weighed(a: Real, scale: Real, shift: Real, weight: Real) -> tuple[Real, ...]:
+def _weighed(a: RealLanes, scale: RealLanes, shift: RealLanes, weight: RealLanes) -> tuple[RealLanes, ...]:
     weighed = (a * scale - shift) * weight
     return weighed, abs(weighed) * weight, weighed * weight, weighed * weighed
 
 
-def _moments(a: Real, scale: Real, shift: Real, weight: Real, y: Real) -> tuple[Real, ...]:
+def _moments(
+    a: RealLanes, scale: RealLanes, shift: RealLanes, weight: RealLanes, y: RealLanes
+) -> tuple[RealLanes, ...]:
     weighed, *sums = _weighed(a, scale, shift, weight)
     return *sums, weighed * y
+
+
+def _errors(a: RealLanes, weight: RealLanes, y: RealLanes) -> tuple[RealLanes, ...]:
+    residual = y - a * weight
+    return abs(residual) * weight, residual * residual
 
 
 copy = _rowwise(lambda a: a)
@@ -80,6 +87,7 @@ subtract_multiple = _rowwise(lambda a, factor, b: a - factor * b)
 add_change = _rowwise(lambda a, factor, after, before, weight: a + factor * (after - before) * weight)
 weigh = _rowwise(_weighed, 3)
 moments = _rowwise(_moments, 4)
+errors = _rowwise(_errors, 2)
 dot = _rowwise(lambda a, b: a * b, 1)
 absolute_dot = _rowwise(lambda a, b: abs(a) * b, 1)
 

@@ -56,7 +56,7 @@ def _block(work: Any, index: int) -> Any:
 
 
 @helper
-def _run(steps: Any, work: Any, row: int, vectors: int, keep: bool) -> None:
+def _run(steps: Any, work: Any, row: int, vectors: int, keep: Any) -> None:
     """Compute one block. With `keep`, no step overwrites another's values."""
     for i in range(len(steps)):
         step = steps[i]
@@ -93,6 +93,21 @@ def _run_nudged(steps: Any, work: Any, vectors: int, moved: int) -> None:
                 count = 1 if constant else vectors
                 loops.call(work.operate, (np.int64(step.code), count, out, a.nudged, b.nudged, c.nudged))
                 step.nudged = out + constant
+
+
+@helper
+def unscaled_error(steps: Any, work: Any) -> float:
+    """The error of a formula of one term as it stands, which takes a single loop over its values."""
+    error = 0.0
+    for row in range(0, work.rows, BLOCK):
+        vectors = min(work.rows - row, BLOCK) // LANES
+        y = work.table + (work.columns * work.rows + row) * 8
+        _run(steps, work, row, vectors, np.bool_(False))
+        absolute, squared = loops.errors(vectors, None, (steps[-1].address, y + work.rows * 8, y))
+        error += absolute if work.absolute else squared
+        if not error < np.inf:
+            return np.inf
+    return error
 
 
 @helper

@@ -38,15 +38,15 @@ _COS = _economized([(-1) ** (n // 2) / math.factorial(n) for n in range(2, 22, 2
 _ATANH = _economized([2 / n for n in range(3, 30, 2)], 0, 0.03, 7)
 
 
-def _libm(name: str) -> Callable[[Real], Real]:
+def _libm(name: str) -> Callable[[RealLanes], RealLanes]:
     return lambda x: x.by_libm(name)
 
 
-def _truth(comparison: Callable[[Any, Any], Any]) -> Callable[[Real, Real], Any]:
+def _truth(comparison: Callable[[Any, Any], Any]) -> Callable[[RealLanes, RealLanes], Any]:
     return lambda a, b: comparison(a, b).select(1.0, 0.0)
 
 
-class Real(Lanes):
+class RealLanes(Lanes):
     """Has a method for each primitive, which agrees with NumPy on infinities and NaN too."""
 
     add, sub, mul, div, neg, abs = (
@@ -61,7 +61,7 @@ class Real(Lanes):
     expm1, log1p, sinh, cosh = map(_libm, ("expm1", "log1p", "sinh", "cosh"))
     asin, acos, atan = map(_libm, ("asin", "acos", "atan"))
 
-    def where(self, a: Real, b: Real) -> Any:
+    def where(self, a: RealLanes, b: RealLanes) -> Any:
         return self.differs(0).select(a, b)
 
     def min(self, other: Any) -> Any:
@@ -70,23 +70,23 @@ class Real(Lanes):
     def max(self, other: Any) -> Any:
         return ((self > other) | self.differs(self)).select(self, other)
 
-    def floor(self) -> Real:
+    def floor(self) -> RealLanes:
         return self.intrinsic("floor")
 
-    def sqrt(self) -> Real:
+    def sqrt(self) -> RealLanes:
         return self.intrinsic("sqrt")
 
-    def mod(self, other: Real) -> Any:
+    def mod(self, other: RealLanes) -> Any:
         rest = self.by_libm("fmod", other)
         rest = (rest.differs(0) & ((rest < 0) ^ (other < 0))).select(rest + other, rest)
         return rest.intrinsic("copysign", other)
 
-    def floordiv(self, other: Real) -> Any:
+    def floordiv(self, other: RealLanes) -> Any:
         rest = self.by_libm("fmod", other)
         quotient = (self - rest) / other - (rest.differs(0) & ((rest < 0) ^ (other < 0))).select(1, 0)
         return (other.equals(0) | quotient.equals(0)).select(self / other, quotient.intrinsic("rint")).floor()
 
-    def exp(self) -> Real:
+    def exp(self) -> RealLanes:
         def ordinary() -> Any:
             power, excess = self._exponential()
             return power * (excess + 1)
@@ -116,7 +116,7 @@ class Real(Lanes):
     def tan(self) -> Any:
         return self._circular("tan", lambda sine: sine(0) / sine(1))
 
-    def pow(self, exponent: Real) -> Any:
+    def pow(self, exponent: RealLanes) -> Any:
         def whole() -> Any:
             count, result, square = abs(exponent) + _WHOLE, self.like(1.0), self
             for bit in (1, 2, 4):
@@ -134,7 +134,7 @@ class Real(Lanes):
 
         return exponent.equals(2).if_all(lambda: self * self, other)
 
-    def __pow__(self, exponent: Real | int) -> Any:
+    def __pow__(self, exponent: RealLanes | int) -> Any:
         return math.prod([self] * exponent) if isinstance(exponent, int) else self.pow(exponent)
 
     def _normal(self) -> Any:
@@ -185,9 +185,9 @@ class Real(Lanes):
 
 def algebra(builder: Any) -> Any:
     """The primitives as the operator table calls them, on vectors or Python numbers."""
-    zero = Real(builder, DOUBLES(None))
+    zero = RealLanes(builder, DOUBLES(None))
 
     def call(name: str, *arguments: Any) -> Any:
-        return zero.like(math.pi) if name == "pi" else getattr(Real, name)(*map(zero.like, arguments))
+        return zero.like(math.pi) if name == "pi" else getattr(RealLanes, name)(*map(zero.like, arguments))
 
     return SimpleNamespace(**{primitive.name: partial(call, primitive.name) for primitive in PRIMITIVES})

@@ -4,7 +4,7 @@ This reads the usual spellings only. It declines all else, and `formula.parse` t
 """
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit, types
@@ -26,9 +26,21 @@ STEP = np.dtype(
 )
 
 _UNKNOWN, _SPACE, _DIGIT, _VALUE, _OPEN, _PREFIX, _INFIX, _COMMA, _CLOSE, _END = range(10)
-_WORD = np.dtype([(name, np.int64) for name in ("kind", "code", "arity", "precedence", "index", "size")])
+
+
+class _Word(NamedTuple):
+    """What a spelling means."""
+
+    kind: int
+    code: int = 0
+    arity: int = 0
+    precedence: int = 0
+    number: int = 0  # of a column or constant
+    size: int = 1  # what it adds to the formula's
+
+
+_WORD = np.dtype([(name, np.int64) for name in _Word._fields])
 _POWER, _SUM = INFIX["**"][1], INFIX["+"][1]
-_PUNCTUATION = {" ", "\t", "\n", "(", ")", ",", "\0"}
 _NEGATE = TABLE.index(OPERATORS["neg"])
 
 # Python's own conversion: exact, and blind to the locale. It needs the GIL, so the reader holds it.
@@ -41,14 +53,14 @@ _to_double: Any = types.ExternalFunction(
 def vocabulary(names: tuple[str, ...], overridden: frozenset[str]) -> tuple[Any, Any]:
     """A trie of bytes, and each node's word. Node 0 is the root before a value, and node 1 after one."""
 
-    def word(kind: int, name: str, precedence: int = 0) -> tuple[int, ...]:
-        return kind, TABLE.index(OPERATORS[name]), OPERATORS[name].arity, precedence, 0
+    def word(kind: int, name: str, precedence: int = 0) -> _Word:
+        return _Word(kind, TABLE.index(OPERATORS[name]), OPERATORS[name].arity, precedence)
 
-    spaces = dict.fromkeys(" \t\n", (_SPACE,))
-    before: dict[str, tuple[int, ...]] = {**spaces, "+": (_SPACE,), "(": (_OPEN, BRACKET, 1)}
-    before |= {point + digit: (_DIGIT, NUMBER) for digit in "0123456789" for point in ("", ".")}
-    before |= {symbol: word(_PREFIX, *meaning) for symbol, meaning in PREFIX.items() if not symbol.isalpha()}
-    before |= {f"c[{index}]": (_VALUE, CONSTANT, 0, 0, index) for index in range(MAX_CONSTANTS)}
+    spaces = dict.fromkeys(" \t\n", _Word(_SPACE, size=0))
+    before = spaces | {"+": _Word(_SPACE, size=0), "(": _Word(_OPEN, BRACKET, arity=1, size=0)}
+    before |= {point + digit: _Word(_DIGIT, NUMBER) for digit in "0123456789" for point in ("", ".")}
+    before |= {"-": word(_PREFIX, *PREFIX["-"])._replace(size=0), "~": word(_PREFIX, *PREFIX["~"])}
+    before |= {f"c[{index}]": _Word(_VALUE, CONSTANT, number=index) for index in range(MAX_CONSTANTS)}
     for name, operator in OPERATORS.items():
         for spelling in {name, *(f"{module}.{name}" for module in MODULES)}.difference(overridden):
             if operator.arity:
@@ -57,8 +69,8 @@ def vocabulary(names: tuple[str, ...], overridden: frozenset[str]) -> tuple[Any,
                 before[spelling] = word(_VALUE, name)
     for index, name in enumerate(names):
         for spelling in (name, f"x[{index}]", f"x[:, {index}]", f"x[:,{index}]"):
-            before[spelling] = (_VALUE, COLUMN, 0, 0, index)
-    after: dict[str, tuple[int, ...]] = {**spaces, ",": (_COMMA,), ")": (_CLOSE,), "\0": (_END,)}
+            before[spelling] = _Word(_VALUE, COLUMN, number=index)
+    after = spaces | {",": _Word(_COMMA, size=0), ")": _Word(_CLOSE, size=0), "\0": _Word(_END, size=0)}
     after |= {symbol: word(_INFIX, *meaning) for symbol, meaning in INFIX.items()}
 
     edges: dict[tuple[int, int], int] = {}
@@ -68,9 +80,7 @@ def vocabulary(names: tuple[str, ...], overridden: frozenset[str]) -> tuple[Any,
             node = root
             for byte in spelling.encode():
                 node = edges.setdefault((node, byte), len(edges) + 2)
-            is_sign = root == 0 and spelling in ("+", "-")
-            size = 0 if is_sign or spelling in _PUNCTUATION else 1
-            meanings[node] = (*meaning, *[0] * (5 - len(meaning)), size)
+            meanings[node] = meaning
     trie, table = np.zeros((len(edges) + 2, 256), np.int32), np.zeros(len(edges) + 2, _WORD)
     trie[tuple(zip(*edges, strict=True))] = list(edges.values())
     table[list(meanings)] = list(meanings.values())
@@ -124,7 +134,7 @@ def read(
                 waiting += 1
             elif kind in (_DIGIT, _VALUE):
                 step = steps[used + count]
-                step.code, step.index, step.depth = word.code, word.index, depth
+                step.code, step.index, step.depth = word.code, word.number, depth
                 step.a = step.b = step.c = stack[depth] = count
                 if kind == _DIGIT:
                     step.number = _to_double(text[start:].ctypes.data, stop.ctypes.data, 0)

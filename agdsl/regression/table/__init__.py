@@ -11,13 +11,15 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 from agdsl.errors import DataError
-from agdsl.regression.table.reader import Reader, find_column
+from agdsl.regression.table.reader import TableReader, find_column
 
 __all__ = ["Table", "find_column", "read_columns", "read_table"]
 
 
 @frozen(eq=False)
 class Table:
+    """The inputs and the target that a file holds."""
+
     X: NDArray[np.float64]
     y: NDArray[np.float64]
     names: list[str]  # of the columns of X
@@ -46,7 +48,8 @@ def read_table(
         output = _last_quantity(reader, kept) if target is None else _by_name_or_number(target, names)
         inputs = []
         for column in (i for i in kept if i != output):
-            if problem := reader.why_unusable(column):
+            problem = reader.why_unusable(column)
+            if problem:
                 reader.notes.append(f"{reader.label(column)} {problem}, and is left out")
             else:
                 inputs.append(column)
@@ -94,12 +97,12 @@ def read_columns(
 @contextmanager
 def _open(
     path: str | os.PathLike[str], header: int | None, decimal: str | None, wanted: Sequence[str] = ()
-) -> Iterator[Reader]:
+) -> Iterator[TableReader]:
     if decimal not in (None, ".", ","):
         raise DataError(f"the decimal mark is '.' or ',', not {decimal!r}")
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
-            yield Reader(file, header, decimal, wanted)
+            yield TableReader(file, header, decimal, wanted)
     except UnicodeDecodeError:
         raise DataError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
     except OSError as error:
@@ -108,7 +111,7 @@ def _open(
         raise DataError(f"{path}: {error}") from None
 
 
-def _last_quantity(reader: Reader, columns: Sequence[int]) -> int:
+def _last_quantity(reader: TableReader, columns: Sequence[int]) -> int:
     for column in reversed(columns):
         if reader.is_blank(column):  # a target that was not filled in, or remarks that nobody made?
             raise DataError(f"the last column, {reader.label(column)}, has no values; give --target")

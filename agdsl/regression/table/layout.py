@@ -18,6 +18,8 @@ _WORD_WITH_UNIT = re.compile(r"[^\s\"]+(?:\s+[(\[][^)\]]*[)\]])?")
 
 
 class Row(NamedTuple):
+    """Cells as text, and the line on which they start."""
+
     line: int
     cells: list[str]
 
@@ -36,6 +38,8 @@ class Row(NamedTuple):
 
 @frozen
 class Layout:
+    """Where the names and the data are."""
+
     names: list[str]  # one for each column, empty where the file gives none
     header_line: int  # 0 where there is no header
     first_line: int  # of the data
@@ -66,7 +70,8 @@ def find_separator(lines: Sequence[str]) -> str:
     sample = [line for line in lines if re.search(r"\d", line) and not is_comment(line)][-_SAMPLE:]
     best, best_share, best_others = _SEPARATORS[0], 0.0, 0
     for separator in _SEPARATORS:
-        rows = [row for line in sample if len((row := _split(line, separator)).cells) > 1]
+        split = [_split(line, separator) for line in sample]
+        rows = [row for row in split if len(row.cells) > 1]
         cells = [cell for row in rows for cell in row.filled]
         numbers = sum(map(is_number, cells))
         if not numbers or 2 * len(rows) < len(sample):
@@ -130,7 +135,7 @@ def _find_header(
         names = _as_header(row, lines, separator, width)
         if not is_comment(row.cells[0]):
             # Spaces split a title too, so there only the right count of words makes a header.
-            fits = names.width == width or '"' in lines[row.line - 1] if separator == " " else True
+            fits = separator != " " or names.width == width or '"' in lines[row.line - 1]
             if fits and len(names.filled) >= min(2, len(numeric)):
                 plain.append(names)
         elif names.width == width and (separator != " " or row is above[-1]):

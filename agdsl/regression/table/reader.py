@@ -29,7 +29,7 @@ _LABEL = re.compile(r"\D*$|[^\W\d]|\d{1,4}([-/.])\d\d?\1\d|\d\d?:\d\d")  # words
 _UNIT_SUFFIX = re.compile(r"\s*[(\[].*")
 
 
-class Reader:
+class TableReader:
     """An open table. `notes` gathers all that was left out or assumed."""
 
     def __init__(
