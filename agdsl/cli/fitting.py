@@ -26,6 +26,7 @@ from agdsl.regression.discover import Discovery, conclude, discover
 from agdsl.regression.saved import as_record
 from agdsl.regression.scaling import METRICS
 from agdsl.regression.table import Table, find_column, read_columns, read_table
+from agdsl.symbolic.forms import start_sympy
 from agdsl.symbolic.tidy import tidy_front
 
 _FRONT_ROWS = 12
@@ -61,6 +62,8 @@ def fit(request: Request, source: GrammarSource, searching: Searching, ending: E
     )
     show_notes(request.data, table.notes)
     training, test = _split(request, table)
+    if source.name:  # Such a search is often over before SymPy has been imported.
+        start_sympy()
     problem = _problem(request, table, training, test)
     grammar = source.load(problem.params)
     for option, given, param in (

@@ -7,12 +7,12 @@ import pytest
 
 import agdsl
 from agdsl.errors import DataError
+from agdsl.evolve.pareto import layers
 from agdsl.formula import parse
 from agdsl.lib import Unit
 from agdsl.regression import Regression, discover
 from agdsl.regression.discover import SEARCH_ROWS
 from agdsl.regression.front import pick, polished
-from agdsl.regression.tuning import layers
 
 rng = np.random.default_rng(0)
 X = rng.uniform(1, 4, (100, 2))
@@ -124,3 +124,25 @@ def test_a_curve_bent_through_a_few_rows_neither_ends_the_search_nor_is_picked(s
     found = discover(Regression(x[:, None], y, ["x"]), evaluations=4000, seed=seed)
     assert found.result.stopped == "evaluations"
     assert found.model.predict(np.array([[60.0]])) == pytest.approx(60**1.5, rel=0.002)
+
+
+@pytest.mark.parametrize(
+    ("raised", "caught"), [(KeyboardInterrupt, agdsl.Interrupted), (DataError, DataError)]
+)
+def test_an_ending_after_the_search_carries_its_result(raised, caught):
+    class Failing(Regression):
+        def optimism(self, model):
+            raise raised("while picking")
+
+    problem = Failing(X, np.tanh(a - b))
+    with pytest.raises(caught) as ending:
+        discover(problem, seed=1, evaluations=200)
+    result = ending.value.result
+    assert problem.score([result.best]) == [result.fitness]
+
+
+def test_islands_share_the_budget():
+    problem = Regression(X, np.tanh(a - b))
+    one, two = (discover(problem, seed=1, evaluations=600, islands=count).result for count in (1, 2))
+    assert one.evaluations == two.evaluations == 600
+    assert one.counts != two.counts and problem.score([two.best]) == [two.fitness]
