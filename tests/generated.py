@@ -4,12 +4,22 @@ import random
 
 HEAD = """
 python {
-    from collections import defaultdict
+    from collections import defaultdict, deque
+    from itertools import count
     class Tally:
         SLOTS
         def __init__(self): self.count = 0
         def bump(self): self.count += 1
         def __eq__(self, other): return self.count == other.count
+        def __contains__(self, item): self.bump()
+        def __enter__(self): self.bump()
+        def __exit__(self, *error): pass
+        @property
+        def ticket(self): self.bump(); return self.count
+    class Ids(dict):
+        def __missing__(self, key): self[key] = len(self); return self[key]
+    class Tickets(count):
+        def __eq__(self, other): return repr(self) == repr(other)
     def push(items, item): items.append(item)
 }
 param names = ["p", "q", "r"]
@@ -19,6 +29,9 @@ shared seen = set()
 shared table = defaultdict(int)
 shared tally = Tally()
 shared trail = ""
+shared ids = Ids()
+shared queue = deque()
+shared tickets = Tickets()
 inherited level = 0
 inherited scope = []
 synthesized n
@@ -45,6 +58,17 @@ CHANGES = [
     "<S>.total += choose([1, 2, 3])",
     "<S>.total += choose(<S>.seen)",
     "sum = <S>.total; <S>.total = sum + 1",
+    "<S>.total += <S>.tally.ticket",
+    "with <S>.tally: pass",
+    "<S>.total += 1 in <S>.tally",
+    "<S>.total += <S>.ids[<S>.total % 5]",
+    "<S>.total += dict(zip('a', <S>.tickets))['a']",
+    "<S>.queue.append(<S>.total); <S>.queue.rotate()",
+    "<S>.seen.add(<S>.total * 8)",
+    "<S>.total += next(iter(<S>.seen), 0) % 5",
+    "if <S>.seen: <S>.total += <S>.seen.pop() % 5",
+    "alias = <S>.log; alias.append(2)",
+    "sorted([1, 2], key=<S>.log.append if <S>.level < 0 else <S>.ids.__getitem__)",
 ]
 GUARDS = [
     "(<S>.total + len(<S>.log)) % 3",
@@ -64,7 +88,7 @@ def grammar(seed):
         reach = [symbols[at + 1 :]] + [symbols] * rng.randint(0, 3)
         body = "\n  | ".join(_alternative(rng, each) for each in reach)
         rules.append(f"<{symbol}> ::= {body}".replace("<S>", f"<{symbol}>"))
-    head = HEAD.replace("SLOTS", rng.choice(["", "__slots__ = ['count']"]))  # with slots, undo must replay
+    head = HEAD.replace("SLOTS", rng.choice(["", "__slots__ = ['count']"]))
     return head + options + "\n".join(rules) + "\n"
 
 

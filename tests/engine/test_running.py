@@ -146,6 +146,53 @@ def test_sampling_names_the_guard_that_vetoed_most():
         g.sample(seed=1)
 
 
+def test_sampling_gives_up_an_attempt_that_is_stuck():
+    g = agdsl.loads("""shared leaves = 0
+<s> ::= <e> after { require <s>.leaves > 4 }
+<e> ::= "(" <e> <e> ")" | "x" { <e>.leaves += 1; require <e>.leaves < 9 }""")
+    assert {d.text.count("x") for d in g.samples(40, seed=1)} == {5, 6, 7, 8}
+
+
+def test_samples_avoid_surrogates_which_codons_can_still_choose():
+    g = agdsl.loads(r'<s> ::= ("\ud7fe".."\ue001")~3')
+    assert set("".join(d.text for d in g.samples(30, seed=1))) == set("\ud7fe\ud7ff\ue000\ue001")
+    assert g.map([0, 1, 2]).text == "\ud7fe\ud7ff\ud800"
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "0..(2**2048)",
+        "from range(2**2048)",
+        "-1.7e308..1.7e308",
+        "('a' | 'b')~0..(2**2048)",
+        "'a'~0..(2**2048)",
+        "'a' | <s>~(2**2048)",
+        "'a' weight (2**2048) | <s> <s>",
+    ],
+)
+def test_huge_numbers(rule):
+    g = agdsl.loads(f"option max_steps = 500\n<s> ::= {rule}")
+    assert all(g.map(d.genome).text == d.text for d in g.samples(3, seed=1))
+
+
+@pytest.mark.parametrize(
+    ("members", "ordered"),
+    [
+        ("{frozenset('dc'), frozenset('ba')}", [frozenset("ab"), frozenset("cd")]),
+        ("{'b', None, 2, 'a', 1.5, (1, 'x'), (1, 2)}", [1.5, 2, None, "a", "b", (1, 2), (1, "x")]),
+    ],
+)
+def test_from_puts_any_set_in_one_order(members, ordered):
+    g = agdsl.loads(f"<s> ::= v=from ({members}) {{ <s>.chosen = <v>.value }}")
+    assert [g.map([codon]).attrs["chosen"] for codon in range(len(ordered))] == ordered
+
+
+def test_weight_0_is_no_way_out():
+    with pytest.raises(agdsl.GrammarError, match="never ends"):
+        agdsl.loads('<a> ::= "x" weight 0 | "y" <a>')
+
+
 def test_loading_imports_nothing_heavy():
     script = (
         "import sys, agdsl; agdsl.load(agdsl.example_path('knapsack')).sample();"
