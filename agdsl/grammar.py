@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any
 from attrs import define, field
 
 from agdsl import checks, ir, syntax
+from agdsl.engine import modes
 from agdsl.engine.choosers import Sampler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
-from agdsl.engine.namespace import Namespace
 from agdsl.engine.points import Choice
 from agdsl.engine.sampling import samples
 from agdsl.errors import BlockError, ParseError, UsageError, whole_number
+from agdsl.python.namespace import Namespace
 
 if TYPE_CHECKING:
     from agdsl.parsing import Parser
@@ -63,6 +64,10 @@ class Grammar:
         """
         namespace = self.engine.namespace.with_computed(values)
         return self if namespace is self.engine.namespace else Grammar(namespace)
+
+    def generated_source(self) -> str:
+        """The Python that `map` runs, for reading. Where the grammar can veto, it is the form that undoes."""
+        return self.engine.program(modes.Undoing if self.engine.graph.start.vetoes else modes.Mode).source()
 
     def sample(self, seed: int | None = None, max_depth: int | None = None) -> Derivation:
         """A random valid derivation. If none is found, SampleError names the guard that vetoed most."""

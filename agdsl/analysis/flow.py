@@ -15,9 +15,10 @@ from attrs import define
 from agdsl import ir
 from agdsl.analysis.conditions import always_run, selects
 from agdsl.analysis.graph import reachable, reverse
-from agdsl.analysis.plain import symbols
+from agdsl.analysis.order import actions, copies_up
+from agdsl.analysis.points import symbols
 from agdsl.analysis.references import SELF
-from agdsl.analysis.sites import Production, Site
+from agdsl.analysis.uses import AttributeUse, Production
 
 
 class Port(NamedTuple):
@@ -28,7 +29,7 @@ class Port(NamedTuple):
     attr: str
 
 
-class Step(NamedTuple):
+class Lapse(NamedTuple):
     """A link in the path that leaves an attribute unset."""
 
     at: ir.Located | None
@@ -37,6 +38,8 @@ class Step(NamedTuple):
 
 @define(eq=False)
 class Cell:
+    """Stands for the cell of an attribute, in one alternative."""
+
     empty_if: tuple[Hashable, ...] | None  # all these facts hold; None once it is certainly set
     linked: bool = False
 
@@ -46,6 +49,8 @@ class Cell:
 
 
 class Flow:
+    """The graph and the clauses of a whole grammar, and what follows from them."""
+
     def __init__(self, grammar: ir.Grammar, productions: list[Production], unknown: set[str]) -> None:
         self.synthesized = set(grammar.declared("synthesized"))
         unresolved = {site.ref.attr for each in productions for site in each.sites if len(site.meanings) != 1}
@@ -66,11 +71,13 @@ class Flow:
         self.observed: list[Hashable] = [
             Port("out", grammar.start, name) for name in self.own_names[grammar.start] | self.synthesized
         ]
-        self.clauses: list[tuple[Hashable, tuple[Hashable, ...], Step | None]] = [
-            (port := Port("in", grammar.start, name), (), Step(None, port))
-            for name in sorted(self.own_names[grammar.start] - self.opaque)
-        ]
-        self.uses: list[tuple[Site, Cell, tuple[Hashable, ...] | None]] = []  # with when it finds it empty
+        self.clauses: list[tuple[Hashable, tuple[Hashable, ...], Lapse | None]] = []
+        for name in sorted(self.own_names[grammar.start] - self.opaque):
+            port = Port("in", grammar.start, name)
+            self.clauses.append((port, (), Lapse(None, port)))
+        self.uses: list[
+            tuple[AttributeUse, Cell, tuple[Hashable, ...] | None]
+        ] = []  # with when it finds it empty
         self.exits: list[tuple[Production, str, Cell]] = []
         for production in productions:
             _Run(self, production).run()
@@ -87,20 +94,24 @@ class Flow:
                 waiting[condition].append(number)
         ready, reasons = deque(number for number, conditions in enumerate(missing) if not conditions), {}
         while ready:
-            if (fact := self.clauses[number := ready.popleft()][0]) not in reasons:
+            number = ready.popleft()
+            fact = self.clauses[number][0]
+            if fact not in reasons:
                 reasons[fact] = number
                 for other in waiting[fact]:
                     missing[other].remove(fact)
-                    ready += [other] * (not missing[other])
+                    if not missing[other]:
+                        ready.append(other)
         return reasons
 
-    def path(self, conditions: tuple[Hashable, ...] | None, limit: int) -> list[Step] | None:
+    def path(self, conditions: tuple[Hashable, ...] | None, limit: int) -> list[Lapse] | None:
         """Up to `limit` steps that show why the conditions can hold, or None if they cannot."""
         if conditions is None or any(fact not in self._reasons for fact in conditions):
             return None
-        steps, pending, seen = list[Step](), list(reversed(conditions)), set()
+        steps, pending, seen = list[Lapse](), list(reversed(conditions)), set()
         while pending and len(steps) < limit:
-            if (fact := pending.pop()) not in seen:
+            fact = pending.pop()
+            if fact not in seen:
                 seen.add(fact)
                 _, below, step = self.clauses[self._reasons[fact]]
                 steps += [step] if step else []
@@ -109,11 +120,12 @@ class Flow:
 
 
 class _Run:
+    """Follows one alternative, and adds what it finds to the flow."""
+
     def __init__(self, flow: Flow, production: Production) -> None:
         self.flow, self.production = flow, production
         self.symbol, self.alternative, self.sites = production
         self.cells: dict[int, dict[str, Cell]] = defaultdict(dict)
-        self.derived = 0
         guards = (self.alternative.when, self.alternative.weight)
         self.selective = any(guard and selects(guard.tree) for guard in guards)
 
@@ -133,20 +145,22 @@ class _Run:
         self.flow.written.append(cell)
 
     def run(self) -> None:
-        flow, elements = self.flow, self.alternative.elements
+        flow = self.flow
         sites = list(filter(_is_tracked, self.sites))
-        lone = len(elements) == 1 and isinstance(elements[0], ir.Symbol | ir.Group)
-        copied_up = sorted(flow.synthesized) if lone else []
+        copied_up = sorted(flow.synthesized) if copies_up(self.alternative) else []
         for place, attr in [(0, name) for name in copied_up] + [(s.meanings[0], s.ref.attr) for s in sites]:
             self.cell(place, attr)
         entries = {name: self.cell(SELF, name) for name in sorted(flow.names[self.symbol])}
-        self.follow([site for site in self.sites if site.phase not in ("after", "text")])
-        self.derive(len(elements))
-        for name in copied_up:
-            own, child = self.cell(SELF, name), self.cell(0, name)
-            flow.edges[child].append(own)
-            own.also_needs(child.empty_if)
-        self.follow([site for site in self.sites if site.phase in ("after", "text")])
+        by_code = defaultdict(list)
+        for site in self.sites:
+            by_code[site.code].append(site)
+        for action in actions(self.symbol, self.alternative):
+            if action.phase == "derive":
+                self.derive(action.derived)
+            elif action.phase == "copy":
+                self.copy_up(copied_up)
+            elif action.code and action.code in by_code:
+                self.follow(action.code, by_code[action.code])
         for name, entry in entries.items():
             port, cell = Port("out", self.symbol, name), self.cell(SELF, name)
             flow.exits.append((self.production, name, cell))
@@ -154,22 +168,25 @@ class _Run:
                 flow.edges[each].append(port)
             if None not in (entry.empty_if, cell.empty_if) and not self.selective:
                 conditions = tuple(fact for fact in cell.empty_if or () if fact != port._replace(side="in"))
-                flow.clauses.append((port, conditions, Step(self.alternative, port)))
+                flow.clauses.append((port, conditions, Lapse(self.alternative, port)))
 
-    def follow(self, sites: list[Site]) -> None:
-        certain: dict[ast.AST, set[ast.AST]] = {}
+    def copy_up(self, names: list[str]) -> None:
+        for name in names:
+            own, child = self.cell(SELF, name), self.cell(0, name)
+            self.flow.edges[child].append(own)
+            own.also_needs(child.empty_if)
+
+    def follow(self, code: ast.AST, sites: list[AttributeUse]) -> None:
+        certain = set(always_run(code))
         for at, site in enumerate(sites):
-            self.derive(site.derived)
-            if site.code not in certain:
-                certain[site.code] = set(always_run(site.code))
             if _is_tracked(site):
-                self.use(site, sites[at - 1], site.ref in certain[site.code])
+                self.use(site, sites[at - 1], site.ref in certain)
             if isinstance(site.code, ir.Require) and len(site.meanings) == 1 and selects(site.code.test):
                 # What passes this test may be just what has the other attributes.
                 for name, cell in self.cells[site.meanings[0]].items():
                     cell.empty_if = cell.empty_if if name == site.ref.attr else None
 
-    def use(self, site: Site, previous: Site, always: bool) -> None:
+    def use(self, site: AttributeUse, previous: AttributeUse, always: bool) -> None:
         place, attr = site.meanings[0], site.ref.attr
         cell = self.cell(place, attr)
         if site.access == "link" and _is_tracked(previous):
@@ -187,10 +204,8 @@ class _Run:
         if always and site.access == "read" and site.phase == "guard":
             empty_if = cell.empty_if
         elif always and site.access == "read":
-            empty_if, cell.empty_if = (
-                self.trusted(cell),
-                None,
-            )  # from here on it is set, or the read has raised
+            empty_if = self.trusted(cell)
+            cell.empty_if = None  # From here on it is set, or the read has raised.
         self.flow.uses.append((site, cell, empty_if))
 
     def trusted(self, cell: Cell) -> tuple[Hashable, ...] | None:
@@ -198,27 +213,23 @@ class _Run:
         given = any(isinstance(fact, Port) and fact.side == "in" for fact in cell.empty_if or ())
         return None if given and self.selective else cell.empty_if
 
-    def derive(self, count: int) -> None:
-        flow = self.flow
-        for place in range(self.derived, count):
-            element, held = self.alternative.elements[place], self.cells[place]
-            children = list(dict.fromkeys(symbols(element)))
-            if len(set(held.values())) < len(held):  # one cell under two names, which no port can show
-                for cell in held.values():
-                    self.set(cell)
-                    flow.observed.append(cell)
-            for child in children:
-                for name in sorted(flow.own_names[child] - flow.opaque):
-                    given = held.get(name, Cell(()))
-                    relayed = (
-                        given.linked and len(children) > 1
-                    )  # one symbol of a group may set it for the next
-                    if (conditions := self.trusted(given)) is not None and not relayed:
-                        port = Port("in", child, name)
-                        flow.clauses.append((port, conditions, Step(element, port)))
-            for name, cell in held.items():
-                self.hand_over(element, children, name, cell)
-        self.derived = max(self.derived, count)
+    def derive(self, place: int) -> None:
+        flow, element, held = self.flow, self.alternative.elements[place], self.cells[place]
+        children = list(dict.fromkeys(symbols(element)))
+        if len(set(held.values())) < len(held):  # one cell under two names, which no port can show
+            for cell in held.values():
+                self.set(cell)
+                flow.observed.append(cell)
+        for child in children:
+            for name in sorted(flow.own_names[child] - flow.opaque):
+                given = held.get(name, Cell(()))
+                conditions = self.trusted(given)
+                relayed = given.linked and len(children) > 1  # One symbol of a group may set it for the next.
+                if conditions is not None and not relayed:
+                    port = Port("in", child, name)
+                    flow.clauses.append((port, conditions, Lapse(element, port)))
+        for name, cell in held.items():
+            self.hand_over(element, children, name, cell)
 
     def hand_over(self, element: ir.Element, children: list[str], name: str, cell: Cell) -> None:
         flow, fact = self.flow, object()  # that the element can leave the cell empty
@@ -236,11 +247,11 @@ class _Run:
             elif isinstance(speaker, ir.Range | ir.From) and name == "value":
                 flow.written.append(cell)
             elif not cell.linked:
-                flow.clauses.append((fact, (), Step(speaker, Port("out", "", name))))
+                flow.clauses.append((fact, (), Lapse(speaker, Port("out", "", name))))
         cell.also_needs((fact,))
 
 
-def _is_tracked(site: Site) -> bool:
+def _is_tracked(site: AttributeUse) -> bool:
     return len(site.meanings) == 1 and site.ref.attr != "text"
 
 

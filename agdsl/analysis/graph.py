@@ -33,6 +33,11 @@ def components(edges: Mapping[Vertex, Iterable[Vertex]]) -> list[list[Vertex]]:
     return [found for start in reversed(order) if (found := _postorder(edges, start, seen))]
 
 
+def cycles(edges: Mapping[Vertex, Iterable[Vertex]]) -> list[list[Vertex]]:
+    """The components whose members lead back to themselves."""
+    return [found for found in components(edges) if len(found) > 1 or found[0] in edges.get(found[0], ())]
+
+
 def _postorder(edges: Mapping[Vertex, Iterable[Vertex]], start: Vertex, seen: set[Vertex]) -> list[Vertex]:
     if start in seen:
         return []

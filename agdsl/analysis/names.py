@@ -9,7 +9,7 @@ from functools import cached_property
 from agdsl import ir
 from agdsl.analysis.graph import reachable
 from agdsl.analysis.references import local_names
-from agdsl.analysis.sites import mutations
+from agdsl.analysis.uses import mutations
 
 BUILT_IN = frozenset(dir(builtins))
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)

@@ -1,8 +1,8 @@
-"""What each `<ref>.attr` means, and when it makes an element be derived."""
+"""What each `<ref>.attr` means."""
 
 import ast
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from agdsl import ir
 
@@ -12,29 +12,24 @@ SELF = -1  # the node being derived; its elements count from 0
 Access = Literal["read", "write", "link", "share", "append"]
 
 
-class Use(NamedTuple):
-    ref: ir.Ref
-    access: Access
-
-
-def uses(node: ast.AST) -> Iterator[Use]:
+def uses(node: ast.AST) -> Iterator[tuple[ir.Ref, Access]]:
     """The attribute uses in a piece of code, in the order that Python meets them."""
     pending = [node]
     while pending:
         match pending.pop():
             case ir.Ref() as ref:
-                yield Use(ref, "read" if isinstance(ref.ctx, ast.Load) else "write")
+                yield ref, "read" if isinstance(ref.ctx, ast.Load) else "write"
             case ir.Link(target, origin):
-                yield Use(origin, "share")
-                yield Use(target, "link")
+                yield origin, "share"
+                yield target, "link"
             case ast.AugAssign(target=ir.Ref() as ref, value=value):
-                yield Use(ref, "read")
+                yield ref, "read"
                 pending += [ref, value]
             case ast.Assign(targets=targets, value=value):
                 pending += [*reversed(targets), value]
             case ast.Call(func=ast.Name("appendSymbol"), args=[ir.Ref() as ref, value]):
                 yield from uses(value)
-                yield Use(ref, "append")
+                yield ref, "append"
             case other:
                 pending += reversed(list(ast.iter_child_nodes(other)))
 
@@ -60,14 +55,12 @@ def name_of(element: ir.Element) -> str | None:
     return element.name if isinstance(element, ir.Symbol) else None
 
 
-def schedule(symbol: str, alternative: ir.Alternative) -> Iterator[tuple[ast.stmt, int]]:
-    """Each top-level statement of the first block, with how many elements are derived before it runs."""
-    derived = 0
-    for statement in alternative.block.body if alternative.block else ():
-        for use in uses(statement):
-            if use.access == "read":
-                derived = max([derived, *(at + 1 for at in meanings(use.ref.ref, symbol, alternative))])
-        yield statement, derived
+def is_constant(expression: ir.Expression, local: set[str]) -> bool:
+    """Whether it reads only globals, in an alternative with these local names."""
+    return not any(
+        isinstance(node, ir.Ref) or (isinstance(node, ast.Name) and (node.id in local or node.id == "choose"))
+        for node in ast.walk(expression.tree)
+    )
 
 
 def local_names(alternative: ir.Alternative) -> set[str]:

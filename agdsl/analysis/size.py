@@ -3,21 +3,77 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable
+from typing import NamedTuple
 
+from agdsl import ir
 from agdsl.analysis.graph import components, reachable, reverse
-from agdsl.analysis.plain import Child, Choice, Key, Shape
+from agdsl.analysis.points import Choice, ChoicePoint, Count, Option, PointGraph
 
 _WORK = 400_000  # children visited while one quantity settles, which bounds the time for any grammar
 _CRITICAL = 1e-6  # growth this close to 1 counts as 1
 
 
+class Child(NamedTuple):
+    """A point below another. Each count from low to high is as likely as the next."""
+
+    key: ChoicePoint
+    low: int = 1
+    high: int = 1
+
+
+class Outcome(NamedTuple):
+    """One way in which a point's choice can go."""
+
+    children: list[Child]
+    has_text: bool
+    weight: int = 1
+    alternative: ir.Alternative | None = None
+
+
+def outcomes(point: ChoicePoint) -> list[Outcome]:
+    if isinstance(point, Choice):
+        return [
+            Outcome(
+                [Child(part) for part in option.parts.values()],
+                _has_text(option),
+                option.weight,
+                option.alternative,
+            )
+            for option in point.options
+            if option.weight
+        ]
+    if isinstance(point, Count) and point.options:
+        low, high = point.options[0], point.options[-1]
+        return [Outcome([Child(point.item, low, high)] if point.item and high else [], not point.item)]
+    return [Outcome([], True)]
+
+
+def _has_text(option: Option) -> bool:
+    """Whether it has text of its own, beside that of its parts."""
+    return any(
+        isinstance(element, ir.Computed)
+        or (isinstance(element, ir.Text) and element.value)
+        or (
+            isinstance(element, ir.Repeat)
+            and element.separator
+            and element.operator in "*+"
+            and option.recursive
+        )
+        for element in option.alternative.elements
+    )
+
+
 class Sizes:
-    def __init__(self, shape: Shape) -> None:
-        self.choices = {key: [c for c in choices if c.weight] for key, choices in shape.choices.items()}
+    """For each point, the chance that it finishes and its mean size."""
+
+    def __init__(self, graph: PointGraph) -> None:
+        self.choices = {point: outcomes(point) for point in graph.points}
         edges = {key: [child.key for c in cs for child in c.children] for key, cs in self.choices.items()}
-        self.chance: dict[Key, float] = defaultdict(lambda: 1.0)  # of finishing
-        self.size: dict[Key, float] = defaultdict(lambda: 1.0)  # the mean count of nodes, where it finishes
-        self.explosive: list[list[Key]] = []  # cycles that grow at least as fast as they end
+        self.chance: dict[ChoicePoint, float] = defaultdict(lambda: 1.0)  # of finishing
+        self.size: dict[ChoicePoint, float] = defaultdict(
+            lambda: 1.0
+        )  # the mean count of nodes, where it finishes
+        self.explosive: list[list[ChoicePoint]] = []  # cycles that grow at least as fast as they end
         self._sweeps = max(30, min(5000, _WORK // (1 + sum(map(len, edges.values())))))
         for members in components(edges):
             members = [key for key in members if self.choices.get(key)]
@@ -27,11 +83,11 @@ class Sizes:
                 self.chance[members[0]] = self._chance(members[0])
                 self.size[members[0]] = self._size(members[0])
 
-    def _cycle(self, members: list[Key], below: list[Key]) -> None:
+    def _cycle(self, members: list[ChoicePoint], below: list[ChoicePoint]) -> None:
         # It is sure to finish if its children are and it does not grow. Iteration would only creep up to 1.
         inside = set(members)
         shares = {key: _per_child(self.choices[key], inside) for key in members}
-        visits: dict[Key, float] = {}
+        visits: dict[ChoicePoint, float] = {}
         growth = self._settle(visits, members, lambda key: 1 + sum(n * visits[k] for k, n in shares[key]))
         if growth > 1 - _CRITICAL:
             self.explosive.append(members)
@@ -42,9 +98,9 @@ class Sizes:
 
     def _settle(
         self,
-        values: dict[Key, float],
-        keys: list[Key],
-        update: Callable[[Key], float],
+        values: dict[ChoicePoint, float],
+        keys: list[ChoicePoint],
+        update: Callable[[ChoicePoint], float],
         ceiling: float = math.inf,
     ) -> float:
         """Raise `values` from 0 to their least fixed point. Gives the ratio of successive gains."""
@@ -53,9 +109,11 @@ class Sizes:
         for _ in range(self._sweeps):
             gains = []
             for key in keys:
-                gains.append((value := update(key)) - values[key])
+                value = update(key)
+                gains.append(value - values[key])
                 values[key] = value
-            totals.append(total := sum(gains))
+            total = sum(gains)
+            totals.append(total)
             if not total < 1e100:
                 ratio = math.inf
                 break
@@ -72,23 +130,23 @@ class Sizes:
                 values[key] = math.inf
         return ratio
 
-    def _chance(self, key: Key) -> float:
+    def _chance(self, key: ChoicePoint) -> float:
         return sum(map(self._finishing, self.choices[key])) / sum(each.weight for each in self.choices[key])
 
-    def _finishing(self, choice: Choice) -> float:
+    def _finishing(self, choice: Outcome) -> float:
         product: float = choice.weight
         for key, low, high in choice.children:
             if (chance := self.chance[key]) < 1:
                 product *= (chance**low - chance ** (high + 1)) / (1 - chance) / (high - low + 1)
         return product
 
-    def _size(self, key: Key) -> float:
+    def _size(self, key: ChoicePoint) -> float:
         total = nodes = 0.0
         for choice in self.choices[key]:
             if share := self._finishing(choice):
                 total += share
                 nodes += share * sum(n * self.size[c.key] for c in choice.children if (n := self._count(c)))
-        return isinstance(key, str) + nodes / total if total else math.inf
+        return bool(key.name) + nodes / total if total else math.inf
 
     def _count(self, child: Child) -> float:
         """The mean count among derivations that finish, which have fewer of a child that may not."""
@@ -99,29 +157,35 @@ class Sizes:
         return child.low + chance / (1 - chance) - many * chance**many / (1 - chance**many)
 
 
-def _per_child(choices: list[Choice], inside: set[Key]) -> list[tuple[Key, float]]:
+def _per_child(choices: list[Outcome], inside: set[ChoicePoint]) -> list[tuple[ChoicePoint, float]]:
     total = sum(choice.weight for choice in choices)
     children = ((choice.weight / total, child) for choice in choices for child in choice.children)
     return [(key, share * (low + high) / 2) for share, (key, low, high) in children if key in inside]
 
 
-def _leaves(choice: Choice, inside: set[Key]) -> bool:
+def _leaves(choice: Outcome, inside: set[ChoicePoint]) -> bool:
     return not any(child.low and child.key in inside for child in choice.children)
 
 
-def unbounded(shape: Shape) -> set[Key]:
-    """The rules that can give text of any length."""
-    ends = shape.depths()
-    choices = {
-        key: [c for c in written if c.weight and all(each.key in ends for each in c.children if each.low)]
-        for key, written in shape.choices.items()
-    }
-    edges = {key: [child.key for c in usable for child in c.children] for key, usable in choices.items()}
+def unbounded(graph: PointGraph) -> set[ChoicePoint]:
+    """The points that can give text of any length."""
+    usable = {point: list(filter(_can_end, outcomes(point))) for point in graph.points}
+    edges = {point: [child.key for way in ways for child in way.children] for point, ways in usable.items()}
     parents, pumps = reverse(edges), []
-    speaking = reachable(parents, (key for key, usable in choices.items() if any(c.has_text for c in usable)))
+    with_text = reachable(
+        parents, (point for point, ways in usable.items() if any(way.has_text for way in ways))
+    )
     for members in map(set, components(edges)):
-        for key in members:
-            for choice in (each for each in choices.get(key, ()) if {c.key for c in each.children} & members):
-                others = sum(c.high for c in choice.children if c.key in speaking) - (key in speaking)
-                pumps += [key] * (choice.has_text or others > 0)
+        for point in members:
+            for way in usable[point]:
+                recurs = any(child.key in members for child in way.children)
+                others = sum(child.high for child in way.children if child.key in with_text) - (
+                    point in with_text
+                )
+                if recurs and (way.has_text or others > 0):
+                    pumps.append(point)
     return reachable(parents, pumps)
+
+
+def _can_end(outcome: Outcome) -> bool:
+    return all(child.key.depth < math.inf for child in outcome.children if child.low)

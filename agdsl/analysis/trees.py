@@ -7,7 +7,7 @@ from typing import NamedTuple
 from attrs import evolve
 
 from agdsl import ir
-from agdsl.analysis.plain import counts
+from agdsl.analysis.points import counts
 
 Address = tuple[int, ...]
 

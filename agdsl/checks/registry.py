@@ -1,29 +1,30 @@
 """What a check is, and the facts that checks share."""
 
 import ast
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from inspect import cleandoc
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from agdsl import ir
+from agdsl.analysis.flow import Flow
 from agdsl.analysis.graph import reachable
 from agdsl.analysis.names import Code, Globals
-from agdsl.analysis.plain import Key, Shape
-from agdsl.analysis.sites import Production, sites
+from agdsl.analysis.points import PointGraph, counts, symbols
+from agdsl.analysis.size import Sizes
 from agdsl.analysis.trees import nodes
+from agdsl.analysis.uses import Production, attribute_uses
 from agdsl.errors import Diagnostic, Severity
 from agdsl.syntax.embedded import SYMBOL
 from agdsl.syntax.source import Source
 
-if TYPE_CHECKING:
-    from agdsl.analysis.flow import Flow
-    from agdsl.analysis.size import Sizes
-
 
 class Finding(NamedTuple):
+    """What a check reports. The registry adds its code and severity."""
+
     at: ir.Located | ast.AST
     message: str
     help: str = ""
@@ -37,7 +38,7 @@ class Facts:
         self.faults = faults  # syntax errors, each of which loses a part of the grammar
         self.rules = {rule.name: rule for rule in reversed(grammar.rules)}
         self.productions = [
-            Production(rule.name, each, sites(rule.name, each))
+            Production(rule.name, each, attribute_uses(rule.name, each))
             for rule in grammar.rules
             for each in rule.alternatives
         ]
@@ -47,12 +48,26 @@ class Facts:
         self._suggestions = 0
 
     @cached_property
-    def shape(self) -> Shape:
-        return Shape(self.grammar)
+    def graph(self) -> PointGraph:
+        return PointGraph(self.grammar)
 
     @cached_property
-    def depths(self) -> dict[Key, int]:
-        return self.shape.depths()
+    def depths(self) -> dict[str, int]:
+        """The least depth of each rule that can end. One that is unreadable is taken to end."""
+        depths = dict.fromkeys(self.rules, 1.0) | {
+            name: rule.depth for name, rule in self.graph.rules.items()
+        }
+        return {name: int(depth) for name, depth in depths.items() if depth < math.inf}
+
+    @cached_property
+    def mentioned(self) -> dict[str, list[str]]:
+        """The symbols that are written in each rule."""
+        return {
+            name: [
+                symbol for way in rule.alternatives for element in way.elements for symbol in symbols(element)
+            ]
+            for name, rule in self.rules.items()
+        }
 
     @cached_property
     def source(self) -> Source:
@@ -74,33 +89,39 @@ class Facts:
         return found
 
     @cached_property
-    def reachable(self) -> set[Key]:
+    def reachable(self) -> set[str]:
         """From the start symbol, the first rule where that is another, and the trees."""
         roots = [self.grammar.start, *(rule.name for rule in self.grammar.rules[:1])]
         roots += [node.symbol for tree in self.grammar.trees for _, node in nodes(tree.root)]
-        return reachable(self.shape.edges, roots + [name for name in self.rules if f"<{name}>" in self.lost])
+        return reachable(self.mentioned, roots + [name for name in self.rules if f"<{name}>" in self.lost])
 
     @cached_property
-    def flow(self) -> "Flow":
-        from agdsl.analysis.flow import Flow
-
+    def flow(self) -> Flow:
         used = [each for each in self.productions if each.symbol in self.reachable]
         return Flow(self.grammar, used, self.lost)
 
     @cached_property
-    def sizes(self) -> "Sizes":
-        from agdsl.analysis.size import Sizes
-
-        return Sizes(self.shape)
+    def sizes(self) -> Sizes:
+        return Sizes(self.graph)
 
     @cached_property
     def globals(self) -> Globals:
         return Globals(self.grammar)
 
     @cached_property
-    def guarded(self) -> set[Key]:
+    def open_ended(self) -> set[str]:
+        """The rules with a count that is known only at run time."""
+        return {
+            symbol
+            for symbol, alternative, _ in self.productions
+            for element in ir.walk(alternative.elements)
+            if isinstance(element, ir.Repeat) and element.operator == "~" and counts(element)[1] is None
+        }
+
+    @cached_property
+    def guarded(self) -> set[str]:
         """The rules whose odds are known only at run time."""
-        return self.shape.open_ended | {
+        return self.open_ended | {
             symbol
             for symbol, each, _ in self.productions
             if each.when or (each.weight and each.weight.literal is None)
@@ -146,6 +167,8 @@ Finder = Callable[[Facts], Iterable[Finding]]
 
 
 class Check(NamedTuple):
+    """One kind of finding, with its entry in the manual."""
+
     code: str
     severity: Severity
     explanation: str

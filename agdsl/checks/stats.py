@@ -13,7 +13,8 @@ def odds(facts: Facts, name: str) -> str:
     chance, size = _figures(facts, name)[1:]
     nodes = f"{size} nodes" if size[0].isdigit() else size
     finishes = f"under random codons `<{name}>` finishes {chance} of the time"
-    return f"{finishes}, with an expected size of {nodes}" + " when it does" * (chance != "100.0%")
+    condition = "" if chance == "100.0%" else " when it does"
+    return f"{finishes}, with an expected size of {nodes}{condition}"
 
 
 def describe(facts: Facts, name: str) -> str:
@@ -27,13 +28,12 @@ def language(facts: Facts) -> str:
         edges = openings(facts.grammar.trees)
         endless = any(each in reachable(edges, edges.get(each, ())) for each in reachable(edges, [""]))
         return f"the language is {'infinite' if endless else 'finite'}"
-    start, shape = facts.grammar.start, facts.shape
-    used = reachable(shape.edges, [start])
+    used = reachable(facts.mentioned, [facts.grammar.start])
     vetoes = any(isinstance(node, ir.Require) for code in facts.code for node in code.nodes)
     guarded = vetoes or used & facts.guarded
-    if start in unbounded(shape):
-        return "the language is infinite" + ", unless its guards bound it" * bool(guarded)
-    return "the language is finite" + ", if its counts are bounded" * bool(used & shape.open_ended)
+    if facts.graph.rules.get(facts.grammar.start) in unbounded(facts.graph):
+        return "the language is infinite" + (", unless its guards bound it" if guarded else "")
+    return "the language is finite" + (", if its counts are bounded" if used & facts.open_ended else "")
 
 
 def table(facts: Facts) -> str:
@@ -43,13 +43,15 @@ def table(facts: Facts) -> str:
     rows += [(f"<{rule.name}>", *_figures(facts, rule.name)) for rule in facts.grammar.rules]
     width = max(len(row[0]) for row in rows)
     lines = [f"{name:{width}}  {depth:>9}  {chance:>8}  {size:>13}" for name, depth, chance, size in rows]
-    lines += ["the figures leave out guards that read attributes or params"] * bool(facts.guarded)
+    if facts.guarded:
+        lines.append("the figures leave out guards that read attributes or params")
     return "\n".join([*lines, language(facts)])
 
 
 def _figures(facts: Facts, name: str) -> tuple[str, str, str]:
     if name not in facts.depths:
         return "-", "0.0%", "-"
-    size = facts.sizes.size[name]
-    shown = "infinity" if not math.isfinite(size) else f"{size:,.1f}" if size < 1e9 else f"{size:.1e}"
-    return str(facts.depths[name]), f"{facts.sizes.chance[name]:.1%}", shown
+    rule = facts.graph.rules.get(name)
+    chance, size = (facts.sizes.chance[rule], facts.sizes.size[rule]) if rule else (1.0, 1.0)
+    shown = f"{size:,.1f}" if size < 1e9 else f"{size:.1e}"
+    return str(facts.depths[name]), f"{chance:.1%}", shown if math.isfinite(size) else "infinity"

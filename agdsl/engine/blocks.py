@@ -5,12 +5,12 @@ from typing import Any
 
 from agdsl import ir
 from agdsl.analysis.references import local_names, uses
-from agdsl.engine.barrier import CopyingTransformer
 from agdsl.engine.modes import Mode
-from agdsl.engine.namespace import Namespace
 from agdsl.engine.points import Value
 from agdsl.engine.runtime import Guard
 from agdsl.engine.scope import Scope
+from agdsl.python.barrier import CopyingTransformer
+from agdsl.python.namespace import Namespace
 
 
 class Translator(CopyingTransformer):

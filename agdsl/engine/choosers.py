@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from random import Random
 
+from agdsl.analysis.points import HUGE
 from agdsl.engine import values
 from agdsl.engine.points import Choice, Count
 from agdsl.engine.runtime import OUT_OF_CODONS, Invalid
@@ -56,11 +57,11 @@ class Sampler:
             if hurry or self.max_depth != math.inf:
                 return self.among(step, self._allowed(step, point, hurry))
             return self.among(step, step.options)
-        if type(point) is Count and point.item:
-            if (hurry and point.grows) or step.depth + point.item.depth > self.max_depth:
+        if type(point) is Count:
+            if point.item and ((hurry and point.grows) or step.depth + point.item.depth > self.max_depth):
                 return 0
-            affordable = (self._ceiling - step.index) // point.item.size - step.options[0] + 1
-            return self.below(step, int(max(1, min(step.size, affordable))))
+            affordable = (self._ceiling - step.index) // (point.item.size if point.item else 1)
+            return self.below(step, int(max(1, min(step.size, affordable - min(step.options[0], HUGE) + 1))))
         return self.below(step, step.size)
 
     def among(self, step: Step, weights: Sequence[int]) -> int:
@@ -82,7 +83,7 @@ class Sampler:
                 parts = parent.point.options[parent.choice].parts
                 sharers = sum([part.grows for place, part in parts.items() if place >= step.place])
             else:
-                sharers = parent.options[parent.choice] - step.place
+                sharers = min(parent.options[parent.choice], HUGE) - step.place
             step.note = step.index + (parent.note - step.index) / sharers
         elif step.point.branching:
             budget = self._least and self._least * (self._most / self._least) ** self.rng.random()

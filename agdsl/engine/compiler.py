@@ -1,4 +1,4 @@
-"""Writes one Python function for each rule. The order of evaluation is here alone."""
+"""Writes one Python function for each rule."""
 
 import ast
 from collections.abc import Callable, Iterator
@@ -10,28 +10,25 @@ from typing import Any
 from attrs import frozen
 
 from agdsl import ir
-from agdsl.analysis.references import SELF, schedule
-from agdsl.analysis.sites import mutations
+from agdsl.analysis.order import copies_up
+from agdsl.analysis.references import SELF
+from agdsl.analysis.uses import mutations
 from agdsl.engine import runtime, values
-from agdsl.engine.barrier import JournaledFunctions
 from agdsl.engine.elements import Elements
-from agdsl.engine.modes import Bound, Piece, Place
+from agdsl.engine.modes import Bound, Mode, Piece, Place
 from agdsl.engine.points import Choice, Option
-from agdsl.engine.scope import Flow, Scope, parameter
-from agdsl.engine.wiring import is_lone
+from agdsl.engine.scope import Handover, Scope, parameter
 from agdsl.objects.journal import CONSTANT
 from agdsl.objects.readonly import copier
+from agdsl.python.barrier import JournaledFunctions
 
-_RUNTIME = {
-    "_UNSET_": runtime.UNSET,
-    "_NO_CELL_": runtime.NO_CELL,
-    **{f"_{each.__name__}_": each for each in (len, str, int, type, map, range, partial, setitem)},
-    **{f"_{each.__name__}_": each for each in (values.between, values.items, values.counts, values.whole)},
-    **{f"_{each.__name__}_": each for each in (runtime.Veto, runtime.unset, runtime.append, runtime.inherit)},
-    **{f"_{each.__name__}_": each for each in (runtime.duplicate, runtime.gathered)},
-    "_CONSTANT_": CONSTANT,
-    "_size_of_": values.size_of,
-}
+_HELPERS: tuple[Any, ...] = (
+    *(len, str, type, range, partial, setitem),
+    *(values.between, values.items, values.counts, values.whole, values.size_of),
+    *(runtime.Veto, runtime.unset, runtime.append, runtime.inherit, runtime.duplicate, runtime.gathered),
+)
+_RUNTIME = {f"_{helper.__name__}_": helper for helper in _HELPERS}
+_RUNTIME |= {"_UNSET_": runtime.UNSET, "_NO_CELL_": runtime.NO_CELL, "_CONSTANT_": CONSTANT}
 _ABOVE = Place("_parent_", "_place_")
 
 
@@ -40,6 +37,7 @@ class Program:
     """A grammar as compiled in one mode."""
 
     derive: Callable[..., tuple[Any, ...]]  # takes the mode's parameters, and gives the text and attributes
+    mode: type[Mode]
     deep: bool  # It keeps its own stack, so Python's recursion limit does not bind it.
     source: Callable[[], str]
 
@@ -54,7 +52,7 @@ class Compiler(Elements):
         names = self.namespace.names | _RUNTIME | self.out.constants
         exec(self.out.compile(self.namespace.filename), names)
         derive = partial(runtime.unwind, names["_root_"]) if self.deep else names["_root_"]
-        return Program(self.namespace.watched(derive), self.deep, self.out.text)
+        return Program(self.namespace.watched(derive), type(self.mode), self.deep, self.out.text)
 
     def _root(self) -> None:
         grammar, out, wiring = self.namespace.grammar, self.out, self.wiring
@@ -68,9 +66,9 @@ class Compiler(Elements):
             for name, value in self.namespace.starts.items():
                 fresh = f"{out.constant(copier(value))}()"
                 out.line(f"{parameter(name)} = {f'[{fresh}]' if name in wiring.cells else fresh}")
-            flow = Flow(scope, 0, {}, {name: scope.variable(0, name) for name in wiring.root})
-            text = self.derive(ir.Symbol(grammar.start), self.graph.start, _ABOVE, flow)
-            out.line(f"return {', '.join([text, *flow.wanted.values()])},")
+            handover = Handover(scope, 0, {}, {name: scope.variable(0, name) for name in wiring.root})
+            text = self.derive(ir.Symbol(grammar.start), self.graph.start, _ABOVE, handover)
+            out.line(f"return {', '.join([text, *handover.wanted.values()])},")
 
     def _rule(self, point: Choice) -> None:
         assert point.name
@@ -102,7 +100,8 @@ class Compiler(Elements):
         if not self.stands_apart(alternative):
             yield
             return
-        with self.function(name := self.out.name("alternative"), self.mode.parameters):
+        name = self.out.name("alternative")
+        with self.function(name, self.mode.parameters):
             yield
         self.out.line(f"return {self.call(name, self.mode.parameters)}")
 
@@ -118,45 +117,45 @@ class Compiler(Elements):
 
     def _alternative(self, scope: Scope, option: Option) -> str:
         """Write the steps of the manual's "Order", and give an expression for the text."""
-        alternative, out = option.alternative, self.out
-        copied_up = sorted(self.wiring.synthesized) if is_lone(alternative) else []
-        flows = self._prepare(scope, copied_up)
+        alternative = option.alternative
+        copied_up = sorted(self.wiring.synthesized) if copies_up(alternative) else []
+        handovers = self._prepare(scope, copied_up)
         pieces: list[Callable[[], Piece]] = []
-
-        def derive_up_to(count: int) -> None:
-            for place in range(len(pieces), count):
-                pieces.append(self._element(option, flows[place]))
-                scope.texts[place] = partial(lambda piece: _expression(piece()), pieces[-1])
-
-        for statement, derived in schedule(scope.symbol, alternative):
-            derive_up_to(derived)
-            self.statement(scope, statement)
-        derive_up_to(len(alternative.elements))
-        for name in copied_up:
-            own, child = scope.target(SELF, name), scope.target(0, name)
-            with out.block(f"if {own} is _UNSET_ and {child} is not _UNSET_"):
-                for line in (*scope.before_write(SELF, name), f"{own} = {child}"):
-                    out.line(line)
 
         def text() -> str:
             joined = self.mode.join([piece() for piece in pieces])
-            return (
-                self.mode.rewritten(joined, scope.variable(SELF, "text")) if scope.rewrites(SELF) else joined
-            )
+            if scope.rewrites(SELF):
+                return self.mode.rewritten(joined, scope.variable(SELF, "text"))
+            return joined
 
-        scope.texts[SELF] = text
-        for statement in alternative.after.body if alternative.after else ():
-            self.statement(scope, statement)
+        # Guards, ARGs and f-strings are expressions, and are written where their values are needed.
+        for action in scope.actions:
+            if action.phase == "after":
+                scope.texts[SELF] = text
+            if isinstance(action.code, ast.stmt):
+                self.statement(scope, action.code)
+            elif action.phase == "derive":
+                pieces.append(self._element(option, handovers[action.derived]))
+                scope.texts[action.derived] = partial(_expression, pieces[-1])
+            elif action.phase == "copy":
+                self._copy_up(scope, copied_up)
         return text()
 
-    def _prepare(self, scope: Scope, copied_up: list[str]) -> list[Flow]:
-        """Start the variables that the blocks may set, and say what flows into and out of each element."""
+    def _copy_up(self, scope: Scope, names: list[str]) -> None:
+        for name in names:
+            own, child = scope.target(SELF, name), scope.target(0, name)
+            with self.out.block(f"if {own} is _UNSET_ and {child} is not _UNSET_"):
+                for line in (*scope.before_write(SELF, name), f"{own} = {child}"):
+                    self.out.line(line)
+
+    def _prepare(self, scope: Scope, copied_up: list[str]) -> list[Handover]:
+        """Start the variables that the blocks may set, and say what goes into and out of each element."""
         for name, how in sorted(scope.mentions[SELF].items()):
             if self.wiring.rebinds(name, how):
                 scope.take_over(name)
         for name in copied_up:
             scope.take_over(name)
-        flows = []
+        handovers = []
         for place in range(len(scope.alternative.elements)):
             mentioned = dict(sorted(scope.mentions[place].items()))
             given = {name: scope.variable(place, name) for name, how in mentioned.items() if how != {"read"}}
@@ -166,21 +165,19 @@ class Compiler(Elements):
             given.pop("text", None)
             asked = [name for name, how in mentioned.items() if how != {"write"} or name == "texts"]
             wanted = {name: scope.variable(place, name) for name in (*asked, *copied_up) if name != "text"}
-            flows.append(Flow(scope, place, given, wanted))
-        return flows
+            handovers.append(Handover(scope, place, given, wanted))
+        return handovers
 
-    def _element(self, option: Option, flow: Flow) -> Callable[[], Piece]:
+    def _element(self, option: Option, handover: Handover) -> Callable[[], Piece]:
         """Derive an element. Its text is put together whenever it is read, since blocks may yet change it."""
-        scope, place = flow.scope, flow.place
+        scope, place = handover.scope, handover.place
         element = option.alternative.elements[place]
         self.out.origin = element.span.line
-        derived = (
-            ""
-            if isinstance(element, ir.Computed | ir.Text)
-            else self.derive(element, option.parts[place], Place(scope.step, place), flow)
-        )
-        if not derived:
-            self.keep_given(flow)
+        derived = ""
+        if not isinstance(element, ir.Computed | ir.Text):
+            derived = self.derive(element, option.parts[place], Place(scope.step, place), handover)
+        else:
+            self.keep_given(handover)
         if isinstance(element, ir.Text):
             self.mode.skip(element.value)
         kept = self.out.assign("kept", "[]") if _has_effects(element) else ""
@@ -198,7 +195,7 @@ class Compiler(Elements):
                 }
                 code, scope.texts = self.code(scope, element.code, None), visible
                 found = False, f"({kept} or {kept}.append({code}) or {kept})[0]" if kept else code
-            elif isinstance(element, ir.Repeat) and "texts" in flow.wanted:
+            elif isinstance(element, ir.Repeat) and "texts" in handover.wanted:
                 found = False, self.mode.join_all(scope.target(place, "texts"), element.separator)
             if not scope.rewrites(place):
                 return found
@@ -215,5 +212,6 @@ def _has_effects(element: ir.Element) -> bool:
     return takes or any(mutations(nodes))
 
 
-def _expression(piece: Piece) -> str:
-    return repr(piece[1]) if piece[0] else piece[1]
+def _expression(piece: Callable[[], Piece]) -> str:
+    is_literal, text = piece()
+    return repr(text) if is_literal else text

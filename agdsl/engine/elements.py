@@ -8,19 +8,17 @@ from contextlib import contextmanager
 from attrs import evolve
 
 from agdsl import ir
-from agdsl.analysis.names import Code
 from agdsl.analysis.references import SELF, local_names
-from agdsl.engine import values
-from agdsl.engine.barrier import Barrier
+from agdsl.analysis.wiring import Wiring
 from agdsl.engine.blocks import Translator
 from agdsl.engine.modes import Bound, Mode, Piece, Place
-from agdsl.engine.namespace import Namespace
-from agdsl.engine.points import Choice, ChoiceGraph, ChoicePoint, Count, Option, Value
+from agdsl.engine.points import Choice, ChoiceGraph, ChoicePoint, Count, Option, Value, modulus
 from agdsl.engine.repetition import Repetition
 from agdsl.engine.runtime import Guard
-from agdsl.engine.scope import Flow, Scope
+from agdsl.engine.scope import Handover, Scope
 from agdsl.engine.source import Source
-from agdsl.engine.wiring import Wiring
+from agdsl.python.barrier import Barrier
+from agdsl.python.namespace import Namespace
 
 _TABLE_LIMIT = 4096  # texts worked out ahead for one choice
 _LOOP_LIMIT = 3  # Python refuses 20 nested loops and `try`s, so deeper elements start a function of their own
@@ -35,6 +33,8 @@ def word(option: Option) -> str | None:
 
 
 class Elements:
+    """Writes code into `out`. Methods that derive something give the variable that holds its text."""
+
     def __init__(
         self, namespace: Namespace, graph: ChoiceGraph, wiring: Wiring, mode: type[Mode], deep: bool
     ):
@@ -62,118 +62,122 @@ class Elements:
 
     def statement(self, scope: Scope, statement: ast.stmt) -> None:
         if self.journaled:
-            statement = self._barrier(scope, None).visit(statement)
+            statement = self._barrier(scope, nested=False).visit(statement)
         self.out.line(self.out.hole(Translator(scope, self.mode, self.namespace, None).visit(statement)))
 
     def code(self, scope: Scope, expression: ir.Expression, before: int | None, use: str = "touch") -> str:
         """`use` is the journal's method for what is done with the value."""
         tree = expression.tree
         if self.journaled:
-            barrier = self._barrier(scope, expression)
+            nested = any(action.nested and action.code is tree for action in scope.actions)
+            if nested and binds_names(expression):
+                self.out.line("_run_.log(None)")  # Only a replay can undo that.
+            barrier = self._barrier(scope, nested)
             tree = barrier.truth(tree) if use == "peek" else barrier.read(use, tree)
-        code = Translator(scope, self.mode, self.namespace, before).hole(tree)
-        if self.journaled and _is_nested(expression, scope.alternative) and binds_names(expression):
-            self.out.line("_run_.log(None)")
-        return code
+        return Translator(scope, self.mode, self.namespace, before).hole(tree)
 
-    def _barrier(self, scope: Scope, expression: ir.Expression | None) -> Barrier:
-        code = Code(ir.code(scope.alternative))
-        if expression and _is_nested(expression, scope.alternative):
-            # A group or a repetition has vetoes of its own, and all of the node's state is older than those.
-            attributes = {node.attr for node in code.nodes if isinstance(node, ir.Ref)}
-            return Barrier(self.namespace, code, attributes, code.local)
-        return Barrier(self.namespace, code, self.wiring.handed, ())
+    def _barrier(self, scope: Scope, nested: bool) -> Barrier:
+        if not nested:
+            return Barrier(self.namespace, scope.code, self.wiring.handed, ())
+        # A group or a repetition has vetoes of its own, and all of the node's state is older than those.
+        attributes = {node.attr for node in scope.code.nodes if isinstance(node, ir.Ref)}
+        return Barrier(self.namespace, scope.code, attributes, scope.code.local)
 
-    def derive(self, element: ir.Element, point: ChoicePoint | None, at: Place, flow: Flow) -> str:
+    def derive(self, element: ir.Element, point: ChoicePoint | None, at: Place, handover: Handover) -> str:
         """Derive an element and set the variables that are wanted of it. Gives the variable with its text."""
         start = self.mode.begin()
-        text = self._derive(element, point, at, flow)
+        text = self._derive(element, point, at, handover)
         self.mode.end(point, start, text)
         return text
 
-    def _derive(self, element: ir.Element, point: ChoicePoint | None, at: Place, flow: Flow) -> str:
+    def _derive(self, element: ir.Element, point: ChoicePoint | None, at: Place, handover: Handover) -> str:
         match element, point:
             case ir.Symbol(), Choice():
-                return self._symbol(point, at, flow)
+                return self._symbol(point, at, handover)
             case ir.Range() | ir.From(), Value():
-                return self._value(element, point, at, flow)
+                return self._value(element, point, at, handover)
             case ir.Group() | ir.Repeat(), _ if self._loops >= _LOOP_LIMIT:
-                return self._in_function(element, point, at, flow)
+                return self._in_function(element, point, at, handover)
             case ir.Group(), Choice():
-                return self._group(point, at, flow)
+                return self._group(point, at, handover)
             case ir.Repeat(), Choice() | Count():
                 with self._loop():
-                    return Repetition(self, element, point, flow).write(at)
-        self.keep_given(flow)
+                    return Repetition(self, element, point, handover).write(at)
+        self.keep_given(handover)
         if isinstance(element, ir.Computed):
-            return self.out.assign("text", self.code(flow.scope, element.code, flow.place))
+            return self.out.assign("text", self.code(handover.scope, element.code, handover.place))
         assert isinstance(element, ir.Text)
         return self.out.constant(element.value)
 
-    def keep_given(self, flow: Flow, *but: str) -> None:
+    def keep_given(self, handover: Handover, *but: str) -> None:
         """Set the wanted attributes that the element does not, to what it is handed."""
-        for name, variable in flow.wanted.items():
-            if name not in but and variable != (value := self._handed(flow, name)):
+        for name, variable in handover.wanted.items():
+            value = self._handed(handover, name)
+            if name not in but and variable != value:
                 self.out.line(f"{variable} = {value}")
 
-    def _handed(self, flow: Flow, name: str) -> str:
-        given, own = flow.given.get(name), flow.scope.variable(SELF, name)
+    def _handed(self, handover: Handover, name: str) -> str:
+        given, own = handover.given.get(name), handover.scope.variable(SELF, name)
         if name in self.wiring.shared:
             return given or own
         if name not in self.wiring.inherited:
-            return given or flow.scope.blank(name)
+            return given or handover.scope.blank(name)
         if name in self.wiring.cells:
             journal = "_run_" if self.journaled else "None"
             return f"_inherit_({given}, {own}, {journal})" if given else f"[{own}[0]]"
         return f"{own} if {given} is _UNSET_ else {given}" if given else own
 
-    def _symbol(self, point: Choice, at: Place, flow: Flow) -> str:
+    def _symbol(self, point: Choice, at: Place, handover: Handover) -> str:
         assert point.name
         inputs, outputs = self.inputs[point.name], self.wiring.outputs[point.name]
-        self.keep_given(flow, *outputs)
+        self.keep_given(handover, *outputs)
         if self.mode.inlines_words and point.reads and set(point.weights or ()) == {1}:
             words = [word(option) for option in point.options]
             if None not in words:
                 return self.out.assign("text", f"{self.out.constant(words)}[{self.mode.index(len(words))}]")
-        kept = {name: variable for name, variable in flow.wanted.items() if name not in outputs}
-        handed = [kept.get(name) or self._handed(flow, name) for name in inputs]
-        results = [text := self.out.name("text"), *(flow.wanted.get(name, "_unused_") for name in outputs)]
+        kept = {name: variable for name, variable in handover.wanted.items() if name not in outputs}
+        handed = [kept.get(name) or self._handed(handover, name) for name in inputs]
+        text = self.out.name("text")
+        results = [text, *(handover.wanted.get(name, "_unused_") for name in outputs)]
         call = self.call(self.functions[point.name], [*self.mode.arguments(at), *handed])
         self.out.line(f"{', '.join(results)} = {call}")
         return text
 
     def options(
-        self, element: ir.Element, point: Value | Count, convert: str, flow: Flow
+        self, element: ir.Element, point: Value | Count, convert: str, handover: Handover
     ) -> tuple[str, Bound]:
         """Expressions for what a value or a count is chosen from, and for how many there are."""
-        if point.options is not None and (size := values.size_of(point.options)):
-            return self.out.constant(point.options), size
+        if modulus(point):
+            return self.out.constant(point.options), modulus(point)
         use = "offer" if isinstance(element, ir.From) else "touch"
-        arguments = ", ".join(self.code(flow.scope, code, flow.place, use) for code in ir.arguments(element))
+        arguments = ", ".join(
+            self.code(handover.scope, code, handover.place, use) for code in ir.arguments(element)
+        )
         options = self.out.assign("options", f"{convert}({arguments})")
         count = self.out.assign("size", f"_size_of_({options})")
         shown = "..".join(each.source for each in ir.arguments(element))
-        guard = Guard(
-            element.span, f"`{'from ' * isinstance(element, ir.From)}{shown}` with nothing to choose"
-        )
+        shown = f"from {shown}" if isinstance(element, ir.From) else shown
+        guard = Guard(element.span, f"`{shown}` with nothing to choose")
         self.out.line(f"if not {count}: raise _Veto_({self.out.constant(guard)})")
         return options, count
 
-    def _value(self, element: ir.Element, point: Value, at: Place, flow: Flow) -> str:
+    def _value(self, element: ir.Element, point: Value, at: Place, handover: Handover) -> str:
         out = self.out
-        self.keep_given(flow, "value")
+        self.keep_given(handover, "value")
         options, size = self.options(
-            element, point, "_items_" if isinstance(element, ir.From) else "_between_", flow
+            element, point, "_items_" if isinstance(element, ir.From) else "_between_", handover
         )
         index = self.mode.pick(point, at, options, size)[1]
-        if "value" in flow.wanted:
+        if "value" in handover.wanted:
             index = out.assign("index", index)
         value = f"{options}[{index}]"
         if self.journaled and isinstance(element, ir.From) and point.options is None:
             value = f"_run_.touch({value})"
-        if "value" in flow.wanted:
+        if "value" in handover.wanted:
             value = out.assign("value", value)
-            out.line(f"{flow.wanted['value']} = {f'[{value}]' if 'value' in self.wiring.cells else value}")
+            out.line(
+                f"{handover.wanted['value']} = {f'[{value}]' if 'value' in self.wiring.cells else value}"
+            )
         if point.options is not None and isinstance(size, int) and size <= _TABLE_LIMIT:
             return out.assign(
                 "text", f"{out.constant([str(point.options[i]) for i in range(size)])}[{index}]"
@@ -260,10 +264,10 @@ class Elements:
             name in self.namespace.names or hasattr(builtins, name) for name in local_names(alternative)
         )
 
-    def _group(self, point: Choice, at: Place, flow: Flow) -> str:
+    def _group(self, point: Choice, at: Place, handover: Handover) -> str:
         out, text = self.out, self.out.name("text")
         # What comes out is kept apart until the group is done, so that a second attempt is handed the same.
-        inner = evolve(flow, wanted={name: out.name("attribute") for name in flow.wanted})
+        inner = evolve(handover, wanted={name: out.name("attribute") for name in handover.wanted})
 
         def derive(node: str, number: int) -> None:
             option = point.options[number]
@@ -277,9 +281,9 @@ class Elements:
                     pieces.append((True, element.value))
                     self.mode.skip(element.value)
                 else:
-                    each = inner if [place] == speakers else evolve(flow, wanted={})
+                    own = inner if [place] == speakers else evolve(handover, wanted={})
                     pieces.append(
-                        (False, self.derive(element, option.parts.get(place), Place(node, place), each))
+                        (False, self.derive(element, option.parts.get(place), Place(node, place), own))
                     )
             out.line(f"{text} = {self.mode.join(pieces)}")
 
@@ -289,7 +293,7 @@ class Elements:
 
         with self._loop():
             self.choice(point, at, [1] * len(point.options), derive, finish_word)
-        for name, variable in flow.wanted.items():
+        for name, variable in handover.wanted.items():
             out.line(f"{variable} = {inner.wanted[name]}")
         return text
 
@@ -299,29 +303,20 @@ class Elements:
         yield
         self._loops -= 1
 
-    def _in_function(self, element: ir.Element, point: ChoicePoint | None, at: Place, flow: Flow) -> str:
+    def _in_function(
+        self, element: ir.Element, point: ChoicePoint | None, at: Place, handover: Handover
+    ) -> str:
         out, loops = self.out, self._loops
-        inner = evolve(flow, wanted={name: out.name("attribute") for name in flow.wanted})
+        inner = evolve(handover, wanted={name: out.name("attribute") for name in handover.wanted})
         self._loops = 0
-        with self.function(name := out.name("element"), self.mode.parameters):
+        name = out.name("element")
+        with self.function(name, self.mode.parameters):
             out.line(f"return {', '.join([self._derive(element, point, at, inner), *inner.wanted.values()])}")
         self._loops = loops
         text = out.name("text")
-        out.line(f"{', '.join([text, *flow.wanted.values()])} = {self.call(name, self.mode.parameters)}")
+        out.line(f"{', '.join([text, *handover.wanted.values()])} = {self.call(name, self.mode.parameters)}")
         return text
 
 
 def binds_names(expression: ir.Expression) -> bool:
     return any(isinstance(node, ast.NamedExpr) for node in ast.walk(expression.tree))
-
-
-def _is_nested(expression: ir.Expression, alternative: ir.Alternative) -> bool:
-    """Whether it stands inside a group or a repetition."""
-    inner = (
-        element for outer in alternative.elements for element in ir.walk([outer]) if element is not outer
-    )
-    for element in inner:
-        pieces = [element.code] if isinstance(element, ir.Computed) else ir.arguments(element)
-        if any(piece is expression for piece in pieces):
-            return True
-    return False

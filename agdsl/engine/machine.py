@@ -5,22 +5,23 @@ import operator
 from collections.abc import Callable, Iterable
 from itertools import repeat
 from random import Random
+from threading import Lock
 from typing import Any, cast
 
 from agdsl import ir
+from agdsl.analysis.wiring import Wiring
 from agdsl.engine import modes, tree
 from agdsl.engine.choosers import Codons
 from agdsl.engine.codons import RandomCodons, VetoLog
 from agdsl.engine.compiler import Compiler, Program
 from agdsl.engine.derivation import Derivation, Mapped, Outputs
 from agdsl.engine.flat import Flattening, FlatTree, NormalGenome, Normalizing
-from agdsl.engine.namespace import Namespace
 from agdsl.engine.points import ChoiceGraph, nodes_per_codon
 from agdsl.engine.runtime import END, VETOED, Invalid, Signal, TooDeep, Veto
 from agdsl.engine.trace import ABOVE_ROOT, REPLAY_ALLOWANCE, Chooser, Trace
-from agdsl.engine.wiring import Wiring
 from agdsl.errors import BlockError, UsageError, whole_number
 from agdsl.objects.journal import Journal, Restart
+from agdsl.python.namespace import Namespace
 
 Outcome = Outputs | Signal | Restart
 
@@ -37,18 +38,20 @@ class Engine:
             namespace.start_watching()
         self.wiring = Wiring(grammar)
         self._programs: dict[tuple[type[modes.Mode], bool], Program] = {}
-        self._vetoes = self.graph.start.vetoes
-        self._mode = modes.Undoing if self._vetoes else modes.Mode
-        self.mapper = self._program(self._mode, deep=False)
+        self._compiling = Lock()  # `ast.parse` can fail when threads overlap in it.
+        # Many grammars that could veto never do, so nothing is logged until the first veto.
+        self._mapper = self.program(modes.Mode)
         # With fewer codons and vetoes than this, a derivation cannot pass max_steps, and need not count.
         self.safe_length = int(self.max_steps / nodes_per_codon(self.graph))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Engine, (self.grammar, self.namespace)
 
-    def _program(self, mode: type[modes.Mode], deep: bool) -> Program:
+    def program(self, mode: type[modes.Mode], deep: bool = False) -> Program:
         if (mode, deep) not in self._programs:
-            self._programs[mode, deep] = Compiler(self.namespace, self.graph, self.wiring, mode, deep).build()
+            with self._compiling:
+                compiler = Compiler(self.namespace, self.graph, self.wiring, mode, deep)
+                self._programs.setdefault((mode, deep), compiler.build())
         return self._programs[mode, deep]
 
     def run(self, program: Program, arguments: tuple[Any, ...], genome: Callable[[], list[int]]) -> Outcome:
@@ -84,15 +87,16 @@ class Engine:
 
     def read(self, codons: list[int], deep: bool = False) -> Derivation:
         """Map a list of ints that ends with END, and that nobody else holds."""
+        program = self.program(self._mapper.mode, deep) if deep else self._mapper
         unread = iter(codons)
-        log = VetoLog(self.safe_length - len(codons)) if self._vetoes else None
-        outcome = self.run(
-            self._program(self._mode, deep) if deep else self.mapper,
-            (unread,) if log is None else (unread, log),
-            lambda: Mapped(self, "", codons, unread, None).genome,
-        )
-        if type(outcome) is tuple and log is None:
+        log = VetoLog(self.safe_length - len(codons)) if program.mode.undoes else None
+        arguments = (unread,) if log is None else (unread, log)
+        outcome = self.run(program, arguments, lambda: Mapped(self, "", codons, unread, None).genome)
+        if log is None and type(outcome) is tuple:
             return Mapped(self, outcome, codons, unread, None)
+        if log is None and isinstance(outcome, Veto):
+            self._mapper = self.program(modes.Undoing)
+            return self.read(codons, deep)
         if isinstance(outcome, TooDeep):
             return self.read(codons, deep=True)
         if isinstance(outcome, Restart):
@@ -104,7 +108,10 @@ class Engine:
         limit = self.safe_length // 2 + 1
         source, log = RandomCodons(rng, limit), VetoLog(limit - 2)
         unread = repeat(source, limit)
-        outcome = self.run(self.mapper, (unread, log) if self._vetoes else (unread,), source.codons.copy)
+        if self.graph.start.vetoes:
+            outcome = self.run(self.program(modes.Undoing), (unread, log), source.codons.copy)
+        else:
+            outcome = self.run(self._mapper, (unread,), source.codons.copy)
         if not isinstance(outcome, tuple):
             return None
         genome = log.survivors(source.codons, limit) if log.cuts else source.codons
@@ -126,7 +133,7 @@ class Engine:
         trace = Trace(chooser, self.retries, self.max_steps, math.inf if max_depth is None else max_depth)
         deep = False
         while True:
-            outcome = self.run(self._program(modes.Tracing, deep), (trace, ABOVE_ROOT, 0), trace.genome)
+            outcome = self.run(self.program(modes.Tracing, deep), (trace, ABOVE_ROOT, 0), trace.genome)
             if not isinstance(outcome, Restart):
                 break
             deep |= isinstance(outcome, TooDeep)
@@ -178,7 +185,7 @@ class Engine:
         """Gives the outputs, and the records that the mode has filled."""
         for deep in (False, True):
             records = new_records()
-            outcome = self.run(self._program(mode, deep), (iter([*genome, END]), *records), genome.copy)
+            outcome = self.run(self.program(mode, deep), (iter([*genome, END]), *records), genome.copy)
             if isinstance(outcome, tuple):
                 return outcome, records
         raise BlockError(

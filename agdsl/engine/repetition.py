@@ -1,24 +1,38 @@
 """Writes the loop that derives a repeated element."""
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from attrs import evolve
 
 from agdsl import ir
-from agdsl.engine.modes import Place
-from agdsl.engine.points import Choice, Count
-from agdsl.engine.scope import Flow
+from agdsl.engine.modes import Bound, Mode, Place
+from agdsl.engine.points import Choice, ChoicePoint, Count
+from agdsl.engine.scope import Handover
 
-if TYPE_CHECKING:
-    from agdsl.engine.elements import Elements
+
+class ElementWriter(Protocol):
+    """What writes the code for the item and for the count."""
+
+    mode: Mode
+
+    def derive(
+        self, element: ir.Element, point: ChoicePoint | None, at: Place, handover: Handover
+    ) -> str: ...
+    def options(
+        self, element: ir.Element, point: Count, convert: str, handover: Handover
+    ) -> tuple[str, Bound]: ...
 
 
 class Repetition:
-    def __init__(self, elements: "Elements", element: ir.Repeat, point: Choice | Count, flow: Flow) -> None:
-        self.elements, self.element, self.point, self.flow = elements, element, point, flow
-        self.out, self.mode, self.wiring = elements.out, elements.mode, elements.wiring
+    """The loop for one `X?`, `X*`, `X+` or `X~n`."""
+
+    def __init__(
+        self, elements: ElementWriter, element: ir.Repeat, point: Choice | Count, handover: Handover
+    ) -> None:
+        self.elements, self.element, self.point, self.handover = elements, element, point, handover
+        self.out, self.mode, self.wiring = handover.scope.out, elements.mode, handover.scope.wiring
         self.texts = self.out.assign("texts", "[]")
-        self.lists = {name: self.out.assign("list", "[]") for name in flow.wanted if name != "texts"}
+        self.lists = {name: self.out.assign("list", "[]") for name in handover.wanted if name != "texts"}
 
     def write(self, at: Place) -> str:
         """Gives the variable with the joined text."""
@@ -26,18 +40,19 @@ class Repetition:
             self._counted(self.point, at)
         else:
             self._open_ended(self.point, at)
-        for name, variable in self.flow.wanted.items():
+        for name, variable in self.handover.wanted.items():
             value = self.texts if name == "texts" else f"_gathered_({self.lists[name]})"
             self.out.line(f"{variable} = {f'[{value}]' if name in self.wiring.cells else value}")
         return self.out.assign("text", self.mode.join_all(self.texts, self.element.separator))
 
     def _counted(self, point: Count, at: Place) -> None:
         out, mode = self.out, self.mode
-        options, size = self.elements.options(self.element, point, "_counts_", self.flow)
+        options, size = self.elements.options(self.element, point, "_counts_", self.handover)
         curtails = mode.undoes and point.reads and point.vetoes
         before_count = mode.mark() if curtails else ""
         step, index = mode.pick(point, at, options, size)
-        with out.block(f"for {(number := out.name('number'))} in _range_({options}[{index}])"):
+        number = out.name("number")
+        with out.block(f"for {number} in _range_({options}[{index}])"):
             if point.item is None:
                 mode.spend("1")
             if curtails:
@@ -55,11 +70,11 @@ class Repetition:
         with out.block("while True"):
             mode.begin_rest(self.texts)
             mark = mode.mark() if curtails else ""
-            for header, each, place in ((f"if not {self.texts}", point, at), ("else", more, Place(step, 1))):
+            for header, asked, place in ((f"if not {self.texts}", point, at), ("else", more, Place(step, 1))):
                 with out.block(header):
-                    made, index = mode.pick(each, place, out.constant(each.weights), len(each.options))
+                    made, index = mode.pick(asked, place, out.constant(asked.weights), len(asked.options))
                     out.line(f"{step} = {made or None}")
-                    if each.reads:
+                    if asked.reads:
                         out.line(f"if not {index}: break")
             if curtails:
                 self._item_or_end(Place(step, 0), "False" if point.reads else f"not {self.texts}", mark, None)
@@ -77,15 +92,15 @@ class Repetition:
             self.out.line("break")
 
     def _item(self, at: Place) -> None:
-        out, flow, cells = self.out, self.flow, self.wiring.cells
-        given = dict(flow.given)
+        out, handover, cells = self.out, self.handover, self.wiring.cells
+        given = dict(handover.given)
         for name in sorted(given.keys() & cells - self.wiring.shared):
             # An assigned value goes in a cell for each repetition, and a linked cell goes to them all.
-            if not flow.scope.mentions[flow.place][name] & {"link", "share"}:
+            if not handover.scope.mentions[handover.place][name] & {"link", "share"}:
                 given[name] = out.assign("cell", f"_duplicate_({given[name]})")
-        inner = evolve(flow, given=given, wanted={name: out.name("attribute") for name in self.lists})
+        inner = evolve(handover, given=given, wanted={name: out.name("attribute") for name in self.lists})
         point = self.point.item if isinstance(self.point, Count) else self.point.options[-1].parts.get(0)
         self.mode.skip(self.element.separator, self.texts)
         out.line(f"{self.texts}.append({self.elements.derive(self.element.item, point, at, inner)})")
         for name, variable in inner.wanted.items():
-            out.line(f"{self.lists[name]}.append({variable}{'[0]' * (name in cells)})")
+            out.line(f"{self.lists[name]}.append({handover.scope.content(variable, name)})")

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from attrs import frozen
 
 from agdsl import ir
+from agdsl.analysis.names import Code
+from agdsl.analysis.order import actions
 from agdsl.analysis.references import SELF, meanings
+from agdsl.analysis.wiring import Wiring, mentions
 from agdsl.engine.source import Source
-from agdsl.engine.wiring import Wiring, mentions
 
 
 def parameter(name: str) -> str:
@@ -15,11 +17,15 @@ def parameter(name: str) -> str:
 
 
 class Scope:
+    """One alternative, as its code is being written. A place is an element's position, or SELF."""
+
     def __init__(
         self, out: Source, wiring: Wiring, symbol: str, inputs: list[str], alternative: ir.Alternative
     ):
         self.out, self.wiring, self.symbol, self.alternative = out, wiring, symbol, alternative
         self.mentions = mentions(symbol, alternative)
+        self.actions = actions(symbol, alternative)
+        self.code = Code(action.code for action in self.actions if action.code)
         self.own = {name: parameter(name) for name in inputs}
         self.texts: dict[int, Callable[[], str]] = {}  # an expression for each text that can be read by now
         self.step = "_parent_"
@@ -36,7 +42,10 @@ class Scope:
         return self.own.get(name, self.blank(name)) if place == SELF else f"_of{place}_{name}_"
 
     def target(self, place: int, name: str) -> str:
-        return self.variable(place, name) + "[0]" * (name in self.wiring.cells)
+        return self.content(self.variable(place, name), name)
+
+    def content(self, variable: str, name: str) -> str:
+        return f"{variable}[0]" if name in self.wiring.cells else variable
 
     def rewrites(self, place: int) -> bool:
         return "write" in self.mentions[place].get("text", ())
@@ -69,7 +78,7 @@ class Scope:
 
 
 @frozen
-class Flow:
+class Handover:
     """The attributes that go into an element, and those that come out: each with its variable."""
 
     scope: Scope

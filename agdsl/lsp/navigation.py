@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from agdsl import ir
-from agdsl.analysis.plain import symbols
+from agdsl.analysis.points import symbols
 from agdsl.analysis.references import SELF
 from agdsl.analysis.trees import nodes
 from agdsl.checks import check_source, stats

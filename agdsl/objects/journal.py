@@ -15,15 +15,17 @@ from weakref import WeakValueDictionary
 from agdsl.objects import kinds
 from agdsl.objects.inverses import inverse
 from agdsl.objects.readonly import READ_ONLY
-from agdsl.objects.snapshot import Snapshot, Undo
+from agdsl.objects.snapshot import Snapshot, Undo, refill
 
 CONSTANT = kinds.ATOMS | READ_ONLY
 _COLLECTIONS = kinds.CONTAINERS | {tuple, frozenset}
 _WITH_INVERSES = kinds.CONTAINERS | {tuple}
+_INDEXED = frozenset({list, tuple, dict})
 _SORTABLE = frozenset({int, float, str, bytes, tuple})
 
 _ROOM = 2000  # items in one snapshot, and as many more for each undo so far
 _KEPT = 500_000  # items. Snapshots older than twice this many are forgotten.
+_SHORT = 30  # items. A container this short is simply copied.
 _LINK_LENGTH = 8  # Tuples up to this length are remembered, as they may be links of a long chain.
 
 
@@ -85,6 +87,9 @@ class Journal(list[Undo | None]):
         """Anything may be done to the value."""
         if type(value) in CONSTANT or not self.open or kinds.is_immutable(value):
             return value
+        if type(value) in (list, dict) and len(value) < _SHORT and kinds.is_flat(value):
+            self.append((refill, value, value.copy()))
+            return value
         snapshot = Snapshot(value, _ROOM * (1 + self._undos), self._unchanging or ())
         for members in snapshot.sets:
             self._check_order(members)
@@ -121,7 +126,7 @@ class Journal(list[Undo | None]):
         """Python itself goes through its items, and hands on nothing but those."""
         if type(value) in CONSTANT or not self.open:
             return value
-        if not kinds.is_flat(value):
+        if type(value) is tuple or not kinds.is_flat(value):
             return self.touch(value)
         if self._shuffled and (in_order or not _SORTABLE.issuperset(map(type, value))):
             self._check_order(value)
@@ -143,16 +148,23 @@ class Journal(list[Undo | None]):
 
     def call(self, target: Any, method: str, /, *arguments: Any) -> Any:
         """`target.method(*arguments)`"""
+        if type(target) is list and method == "append" and self.open:  # by far the most common
+            self.append((target.__delitem__, slice(len(target), None)))
+            return target.append(*arguments)
         function = self._expect(target, method, arguments)
         return function(self, target, *arguments) if function else getattr(target, method)(*arguments)
 
     def item(self, target: Any, key: Any) -> Any:
         """`target[key]`"""
+        if type(target) in _INDEXED and type(key) in kinds.ATOMS:
+            return target[key]
         function = self._expect(target, "__getitem__", (key,))
         return function(self, target, key) if function else target[key]
 
     def contains(self, item: Any, target: Any) -> bool:
         """`item in target`"""
+        if type(target) in (set, dict) and type(item) in kinds.ATOMS:
+            return item in target
         if type(target) in (list, tuple, deque):
             return item in self.look(target)
         function = self._expect(target, "__contains__", (item,))
@@ -183,7 +195,7 @@ class Journal(list[Undo | None]):
         kind = type(target)
         if kind in CONSTANT or not self.open:
             return None
-        base = kinds.native_base(kind)
+        base = kind if kind in (list, set, dict, tuple) else kinds.native_base(kind)
         is_built_in = kind in _WITH_INVERSES or kinds.is_array(target) or _inherits_method(target, method)
         undo = inverse(base, target, method, arguments) if is_built_in else None
         if undo is None:

@@ -63,7 +63,7 @@ def is_flat(value: Any) -> bool:
     """Whether it is a built-in container whose shallow copy shares nothing that can change."""
     if type(value) not in CONTAINERS:
         return False
-    inside = contents(value)
+    inside = contents(value) if type(value) in MAPPINGS else value
     return ATOMS.issuperset(map(type, inside)) or all(map(is_immutable, inside))
 
 
@@ -75,6 +75,8 @@ def contents(container: Any) -> Any:
             if type(container) in CONTAINERS
             else [*native_base(type(container)).__iter__(container)]
         )
+    if type(container) is dict:
+        return [*container, *container.values()]
     factory = [container.default_factory] if isinstance(container, defaultdict) else []
     return [*dict.keys(container), *dict.values(container), *factory]
 

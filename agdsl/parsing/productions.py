@@ -1,13 +1,12 @@
 """The engine's points as plain context-free rules, in lark's terms."""
 
-import ast
 from collections.abc import Sequence
 from itertools import count, islice
 
 from lark.grammar import NonTerminal, Rule
 
 from agdsl import ir
-from agdsl.analysis.references import local_names, uses
+from agdsl.analysis.references import is_constant, local_names, uses
 from agdsl.engine.machine import Engine
 from agdsl.engine.points import Choice, ChoicePoint, Count, Value
 from agdsl.errors import ParseError
@@ -56,7 +55,8 @@ class Productions:
 
     def _add(self, head: Phrase, choice: int, *parts: Sequence[Phrase | Token]) -> None:
         body = [(place, symbol) for place, part in enumerate(parts) for symbol in part]
-        self.all.append(production := Production(head, body, choice, len(self.all)))
+        production = Production(head, body, choice, len(self.all))
+        self.all.append(production)
         production.slots += islice(self._slots, len(body))
 
     def _phrase(self) -> Phrase:
@@ -97,7 +97,8 @@ class Productions:
                 return [self._choice(self._phrase(), group, owner)]
             case _, Value(options=options) if options is not None:
                 token, empty = token_of(options)
-                self._add(head := self._phrase(), 0, [token])
+                head = self._phrase()
+                self._add(head, 0, [token])
                 for index in empty:
                     self._add(head, index)
                 return [head]
@@ -128,16 +129,14 @@ class Productions:
         for done, head in enumerate(chain):
             if done in counts or done == _COUNTED:
                 self._add(head, 0)
-            rest = chain[done + 1 : done + 2] or [head] * (most > len(chain))
+            rest = chain[done + 1 : done + 2] or ([head] if most > len(chain) else [])
             read = self._literal(repeat.separator if done else "") + item if most else [Words({})]
             self._add(head, 1, read, rest)
         return chain[0]
 
     def _constant_text(self, code: ir.Expression, owner: ir.Alternative) -> str:
-        local = local_names(owner) | {"choose"}
-        for node in ast.walk(code.tree):
-            if isinstance(node, ir.Ref) or (isinstance(node, ast.Name) and node.id in local):
-                raise self._refusal(f"the f-string {code.source}", code.span.line)
+        if not is_constant(code, local_names(owner)):
+            raise self._refusal(f"the f-string {code.source}", code.span.line)
         try:
             return str(self._engine.namespace.evaluate(code))
         except Exception as error:

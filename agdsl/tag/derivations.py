@@ -11,9 +11,9 @@ from agdsl import ir, syntax
 from agdsl.analysis.trees import Address, nodes
 from agdsl.engine import values
 from agdsl.engine.machine import Engine
-from agdsl.engine.namespace import Namespace
 from agdsl.engine.plans import Plan, below
 from agdsl.engine.points import Choice, ChoicePoint, Count, Value
+from agdsl.python.namespace import Namespace
 from agdsl.tag.elementary import ElementaryTree, Path, Position, find
 from agdsl.tag.moves import Labels, written
 

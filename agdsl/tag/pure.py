@@ -12,8 +12,8 @@ from agdsl import ir
 from agdsl.analysis.trees import Address
 from agdsl.engine import tree
 from agdsl.engine.machine import Engine
-from agdsl.engine.namespace import Namespace
 from agdsl.errors import UsageError
+from agdsl.python.namespace import Namespace
 from agdsl.tag.derivations import START, Rewrite, adjoining, read_rules, rewrites
 from agdsl.tag.elementary import ElementaryTree
 

@@ -27,7 +27,7 @@ def test_generated_grammar(seed):
             continue
         expected = (root.text, used, survivors, root.attrs()) if root else (None, used)
         mapped = g.map(genome, wraps)
-        traced, trace = g.engine.derive_with(Codons(genome, wraps))
+        traced, _ = g.engine.derive_with(Codons(genome, wraps))
         for d in (mapped, traced, g.engine.read([*genome * (wraps + 1), END], deep=True)):
             assert ((d.text, d.used, d.genome, d.attrs) if d.valid else (d.text, d.used)) == expected
         if root:

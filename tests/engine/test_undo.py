@@ -138,12 +138,12 @@ ODD = "<o> ::= d=0..9 { require <d>.value % 3 == 1 }\noption retries = 3"
         '<s> ::= <x>~3 f"{a}" { a = set(); <x>.a = a }\n'
         "<x> ::= d=0..9 { <x>.a.add(8 * <d>.value); <x>.a.update(range(9) if <d>.value < 3 else ()); "
         "require <d>.value > 4 }",
-        '<s> ::= (from ([a.pop()]) <o>)~3 { a = list(range(99)) }',
+        "<s> ::= (from ([a.pop()]) <o>)~3 { a = list(range(99)) }",
         '<s> ::= (f"{(a := a + 1)}" <o> | "-")~3 { a = 0 }',
         '<s> ::= (f"{<s>.spy}" <o>)* f"{<s>.spy}" { <s>.spy = Spy() }',
         'shared spy = Spy()\n<s> ::= <x>~3 f"{<s>.spy}"\n<x> ::= (<y>)\n'
-        '<y> ::= <o> when <y>.spy | <o> weight (<y>.spy + 0)',
-        'shared spies = [Spy(), Spy()]\n<s> ::= <x>~3\n<x> ::= from <x>.spies <o>',
+        "<y> ::= <o> when <y>.spy | <o> weight (<y>.spy + 0)",
+        "shared spies = [Spy(), Spy()]\n<s> ::= <x>~3\n<x> ::= from <x>.spies <o>",
         '<s> ::= <x>~3\n<x> ::= <o> f"{a}" when (a := 1) { a += 1 }',
         '<s> ::= <x>~3\n<x> ::= d=0..9 f"{a}" {\n if <d>.value < 3: b = 1\n try: a = b\n'
         " except NameError: a = 0\n require <d>.value > 4\n}",

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from agdsl import ir
 from agdsl.analysis.graph import reachable
-from agdsl.analysis.plain import symbols
+from agdsl.analysis.points import symbols
 from agdsl.analysis.references import SELF, meanings, name_of
-from agdsl.analysis.sites import Production, Site, links
+from agdsl.analysis.uses import AttributeUse, Production, links
 from agdsl.checks.registry import Facts, Finding, check, written
 
 
@@ -82,11 +82,11 @@ def late_write(facts: Facts) -> Iterator[Finding]:
                 yield Finding(site.ref, message, why_derived(site, sites))
 
 
-def is_derived(site: Site) -> bool:
+def is_derived(site: AttributeUse) -> bool:
     return len(site.meanings) == 1 and 0 <= site.meanings[0] < site.derived
 
 
-def why_derived(site: Site, sites: list[Site]) -> str:
+def why_derived(site: AttributeUse, sites: list[AttributeUse]) -> str:
     if site.phase != "block":
         return "`after` runs when every child is derived: move this to the first block"
     reads = (each for each in sites if each.phase == "block" and each.access == "read")
@@ -143,7 +143,7 @@ def early_require(facts: Facts) -> Iterator[Finding]:
                 yield Finding(site.ref, message, help)
 
 
-def _is_required(site: Site) -> bool:
+def _is_required(site: AttributeUse) -> bool:
     tests = (node.test for node in ast.walk(site.code) if isinstance(node, ir.Require))
     return any(node is site.ref for test in tests for node in ast.walk(test))
 

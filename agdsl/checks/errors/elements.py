@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from agdsl import ir
-from agdsl.analysis.plain import whole
+from agdsl.analysis.points import whole
 from agdsl.checks.registry import Facts, Finding, check
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from agdsl import ir
-from agdsl.analysis.flow import Port, Step
+from agdsl.analysis.flow import Lapse, Port
 from agdsl.analysis.references import SELF
-from agdsl.analysis.sites import Site
+from agdsl.analysis.uses import AttributeUse
 from agdsl.checks.errors.attributes import is_derived
 from agdsl.checks.registry import Facts, Finding, check, written
 
@@ -36,7 +36,7 @@ def never_set(facts: Facts) -> Iterator[Finding]:
             )
 
 
-def _how_to_set(facts: Facts, site: Site) -> str:
+def _how_to_set(facts: Facts, site: AttributeUse) -> str:
     attr = site.ref.attr
     if attr in facts.set_names and site.meanings == [SELF]:
         return f"set it in the parent, or declare `inherited {attr} = ...` to pass it down"
@@ -71,7 +71,7 @@ def maybe_unset(facts: Facts) -> Iterator[Finding]:
             yield Finding(site.ref, message, "set it on that path too, before it is read")
 
 
-def _describe(step: Step) -> str:
+def _describe(step: Lapse) -> str:
     side, symbol, attr = step.port
     if step.at is None:
         return f"the root `<{symbol}>` starts without it"

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 
 from agdsl.analysis.names import BUILT_IN, Code, Globals, dotted, stores_entry
-from agdsl.analysis.sites import mutations
+from agdsl.analysis.uses import mutations
 from agdsl.checks.registry import Facts, Finding, check
 
 _CLOCKS = {"time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime"}

@@ -1,10 +1,11 @@
 """Rules and trees that are never used, never end, or grow too fast."""
 
+import math
 from collections.abc import Collection, Iterator
 
 from agdsl import ir
-from agdsl.analysis.graph import components, reachable
-from agdsl.analysis.plain import Key
+from agdsl.analysis.graph import cycles, reachable
+from agdsl.analysis.points import ChoicePoint
 from agdsl.analysis.trees import openings
 from agdsl.checks.registry import Facts, Finding, check
 from agdsl.checks.stats import odds
@@ -38,10 +39,11 @@ def endless_rule(facts: Facts) -> Iterator[Finding]:
         <s> ::= "x" | <list>
         <list> ::= "a" <list> | "b" <list> | ""
     """
-    stuck = {key: below for key, below in facts.shape.edges.items() if key not in facts.depths}
+    stuck = [point for point in facts.graph.points if point.depth == math.inf]
+    edges = {point: point.children() for point in stuck}
     told = {facts.grammar.start, *(name for cycle in _silent_cycles(facts) for name in cycle)}
-    for cycle in _cycles(stuck):
-        for name in (key for key in cycle if isinstance(key, str) and key not in told):
+    for cycle in cycles(edges):
+        for name in (point.name for point in cycle if point.name and point.name not in told):
             help = "add an alternative that does not lead back to it"
             yield Finding(facts.rules[name], f"`<{name}>` never ends", help)
 
@@ -60,25 +62,21 @@ def silent_cycle(facts: Facts) -> Iterator[Finding]:
         <b> ::= <a> | "x"
     """
     for cycle in _silent_cycles(facts):
-        rules = sorted((facts.rules[str(name)] for name in cycle), key=lambda rule: rule.span)
-        names = ", ".join(f"`<{rule.name}>`" for rule in rules[:5]) + ", ..." * (len(rules) > 5)
+        rules = sorted((facts.rules[name] for name in cycle), key=lambda rule: rule.span)
+        names = ", ".join(f"`<{rule.name}>`" for rule in rules[:5]) + (", ..." if len(rules) > 5 else "")
         message = f"the cycle through {names} reads no codon and never ends"
         yield Finding(rules[0], message, "add an alternative that leaves the cycle")
 
 
-def _silent_cycles(facts: Facts) -> list[list[Key]]:
-    edges: dict[Key, list[Key]] = {}
+def _silent_cycles(facts: Facts) -> list[list[str]]:
+    edges: dict[str, list[str]] = {}
     for name, rule in facts.rules.items() if not facts.grammar.option("unit_codons") else ():
         if len(rule.alternatives) == 1:
             first = next(
                 (each for each in rule.alternatives[0].elements if not isinstance(each, ir.Text)), None
             )
             edges[name] = [first.name] if isinstance(first, ir.Symbol) else []
-    return _cycles(edges)
-
-
-def _cycles(edges: dict[Key, list[Key]]) -> list[list[Key]]:
-    return [each for each in components(edges) if len(each) > 1 or each[0] in edges.get(each[0], ())]
+    return cycles(edges)
 
 
 @check("warning")
@@ -97,7 +95,8 @@ def repeated_alternative(facts: Facts) -> Iterator[Finding]:
         if repeats:
             times, others = repeats.count(repeats[0]) + 1, len(set(repeats)) - 1
             message = f"this alternative is repeated: it is written {times} times"
-            message += f", and this rule repeats {others} more" * (others > 0)
+            if others:
+                message += f", and this rule repeats {others} more"
             yield Finding(
                 repeats[0],
                 message,
@@ -191,22 +190,34 @@ def explosive_rule(facts: Facts) -> Iterator[Finding]:
     Good:
         <e> ::= <e> "+" <e> | <e> "*" <e> | "x" weight 3
     """
-    shape, sizes = facts.shape, facts.sizes
-    for members in sizes.explosive:
-        if any(key in facts.guarded or key not in facts.depths for key in members):
+    owners = _owners(facts) if facts.sizes.explosive else {}
+    for members in facts.sizes.explosive:
+        if any(point.name in facts.guarded or point.depth == math.inf for point in members):
             continue
         inside, worst = set(members), dict[str, tuple[float, ir.Alternative]]()
-        for key in members:
-            for at, choice in enumerate(shape.choices[key]):
-                name, alternative = shape.inside.get(key) or (
-                    str(key),
-                    facts.rules[str(key)].alternatives[at],
-                )
-                forks = sum(child.high for child in choice.children if child.key in inside) - 1
-                if forks * choice.weight > worst.get(name, (0,))[0]:
-                    worst[name] = forks * choice.weight, alternative
+        for point in members:
+            for outcome in facts.sizes.choices[point]:
+                name, alternative = owners.get(point) or (point.name, outcome.alternative)
+                assert name and alternative
+                forks = sum(child.high for child in outcome.children if child.key in inside) - 1
+                if forks * outcome.weight > worst.get(name, (0,))[0]:
+                    worst[name] = forks * outcome.weight, alternative
+        if worst.keys() & facts.open_ended:
+            continue
         for name, (_, alternative) in worst.items():
             message = f"{odds(facts, name)}; this alternative grows most"
             yield Finding(
                 alternative, message, "give the alternatives that end a `weight`, or bound it with `when`"
             )
+
+
+def _owners(facts: Facts) -> dict[ChoicePoint, tuple[str, ir.Alternative]]:
+    """The rule and the alternative in which each group and repetition is written."""
+    inner = {point: point.children() for point in facts.graph.points if not point.name}
+    return {
+        point: (name, option.alternative)
+        for name, rule in facts.graph.rules.items()
+        for option in rule.options
+        for point in reachable(inner, option.parts.values())
+        if not point.name
+    }

@@ -14,11 +14,11 @@ from typing import Any
 
 from agdsl import ir
 from agdsl.analysis.names import Code, Globals
-from agdsl.engine.loading import Loader
 from agdsl.errors import BlockError, UsageError
 from agdsl.objects import kinds, storing
 from agdsl.objects.readonly import PlainCopier, is_larger
 from agdsl.objects.watch import Watch
+from agdsl.python.loading import Loader
 
 MODULE = "agdsl"  # `dataclass` looks a class's module up by its name, so it is that of a real one.
 LARGE = 200  # items. Larger data is made read-only, since comparing it after each derivation would show.

@@ -1,56 +1,41 @@
 """Which attributes each rule's function takes and returns. A grammar pays only for those that it uses."""
 
-import ast
 from collections import defaultdict
-from collections.abc import Iterator
 
 from agdsl import ir
 from agdsl.analysis import graph
-from agdsl.analysis.references import SELF, Access, meanings, uses
+from agdsl.analysis.order import copies_up
+from agdsl.analysis.points import symbols
+from agdsl.analysis.references import SELF, Access
+from agdsl.analysis.uses import attribute_uses
 
 Mentions = dict[int, dict[str, set[Access]]]  # by element, then by attribute
 
 
 def mentions(symbol: str, alternative: ir.Alternative) -> Mentions:
     found: Mentions = defaultdict(lambda: defaultdict(set))
-    for code, before in _code(alternative):
-        for ref, access in uses(code):
-            found[meanings(ref.ref, symbol, alternative, before)[0]][ref.attr].add(access)
+    for use in attribute_uses(symbol, alternative):
+        found[use.meanings[0]][use.ref.attr].add(use.access)
     return found
 
 
-def _code(alternative: ir.Alternative) -> Iterator[tuple[ast.AST, int | None]]:
-    """Each piece of code, with how many elements it sees if it is an ARG."""
-    yield from ((guard.tree, 0) for guard in (alternative.when, alternative.weight) if guard)
-    for place, outer in enumerate(alternative.elements):
-        for element in ir.walk([outer]):
-            yield from ((argument.tree, place) for argument in ir.arguments(element))
-            if isinstance(element, ir.Computed):
-                yield element.code.tree, None if element is outer else place
-    for block in (alternative.block, alternative.after):
-        yield from ((statement, None) for statement in (block.body if block else ()))
-
-
-def is_lone(alternative: ir.Alternative) -> bool:
-    """Whether `synthesized` attributes are copied up through it."""
-    return len(alternative.elements) == 1 and isinstance(alternative.elements[0], ir.Symbol | ir.Group)
-
-
 class Wiring:
+    """`inputs` and `outputs` are by symbol. `cells` are the attributes that live in a cell."""
+
     def __init__(self, grammar: ir.Grammar) -> None:
         self.shared = set(grammar.declared("shared"))
         self.inherited = set(grammar.declared("inherited"))
         self.synthesized = set(grammar.declared("synthesized"))
         self.cells = set(self.shared)
-        symbols = [rule.name for rule in grammar.rules]
-        given, asked, used, changed = ({symbol: set[str]() for symbol in symbols} for _ in range(4))
+        rules = [rule.name for rule in grammar.rules]
+        given, asked, used, changed = ({symbol: set[str]() for symbol in rules} for _ in range(4))
         callers: dict[str, list[str]] = defaultdict(list)
         users: dict[str, list[str]] = defaultdict(list)
         for rule in grammar.rules:
             for alternative in rule.alternatives:
                 found = mentions(rule.name, alternative)
                 for place, element in enumerate(alternative.elements):
-                    for child in (each.name for each in ir.walk([element]) if isinstance(each, ir.Symbol)):
+                    for child in symbols(element):
                         callers[child].append(rule.name)
                         given[child] |= {name for name, how in found[place].items() if how != {"read"}}
                         asked[child] |= {name for name, how in found[place].items() if how - {"write"}}
@@ -61,11 +46,11 @@ class Wiring:
                             self.cells.add(name)
                 used[rule.name] |= found[SELF].keys()
                 changed[rule.name] |= {name for name, how in found[SELF].items() if self.rebinds(name, how)}
-                if is_lone(alternative):
+                if copies_up(alternative):
                     changed[rule.name] |= self.synthesized
         handed_down = self.shared | self.inherited
         for name in handed_down:
-            for symbol in graph.reachable(callers, symbols if name in self.synthesized else users[name]):
+            for symbol in graph.reachable(callers, rules if name in self.synthesized else users[name]):
                 used[symbol].add(name)
         asked[grammar.start] = changed[grammar.start]
 
@@ -74,9 +59,9 @@ class Wiring:
 
         # The attributes that can hold something older than the node that reads them.
         self.handed = handed_down.union(self.cells, *given.values()) - {"text"}
-        self.offered = {symbol: listed(given[symbol] | handed_down) for symbol in symbols}
-        self.inputs = {s: listed((used[s] | changed[s]) & {*self.offered[s]}) for s in symbols}
-        self.outputs = {s: listed(changed[s] & (asked[s] | self.synthesized)) for s in symbols}
+        self.offered = {symbol: listed(given[symbol] | handed_down) for symbol in rules}
+        self.inputs = {rule: listed((used[rule] | changed[rule]) & {*self.offered[rule]}) for rule in rules}
+        self.outputs = {rule: listed(changed[rule] & (asked[rule] | self.synthesized)) for rule in rules}
         self.root = listed(handed_down | changed[grammar.start])
 
     def rebinds(self, name: str, how: set[Access]) -> bool:

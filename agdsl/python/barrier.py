@@ -14,7 +14,7 @@ from typing import Any
 
 from agdsl import ir
 from agdsl.analysis.names import Code
-from agdsl.engine.namespace import Namespace
+from agdsl.python.namespace import Namespace
 
 # Built-in functions that only go through their one argument. The first few do not depend on its order.
 _SORTERS = ("sorted", "min", "max")
@@ -187,15 +187,18 @@ class JournaledFunctions:
             for node in nodes
             if isinstance(node, ast.FunctionDef)
         }
-        self._compiled: dict[CodeType, CodeType | None] = {}
+        self._copies: dict[FunctionType, FunctionType | None] = {}
 
-    def __call__(self, function: Any) -> Any:
-        if type(function) is not FunctionType or function.__closure__:
+    def __call__(self, function: Any) -> FunctionType | None:
+        if type(function) is not FunctionType or function.__globals__ is not self._namespace.names:
             return None
-        if function.__code__ not in self._compiled:
-            self._compiled[function.__code__] = self._compile(function.__code__)
-        code = self._compiled[function.__code__]
-        if code is None or function.__globals__ is not self._namespace.names:
+        if function not in self._copies:
+            self._copies[function] = None if function.__closure__ else self._copy(function)
+        return self._copies[function]
+
+    def _copy(self, function: FunctionType) -> FunctionType | None:
+        code = self._compile(function.__code__)
+        if code is None:
             return None
         journaled = FunctionType(code, function.__globals__, argdefs=function.__defaults__)
         journaled.__kwdefaults__ = function.__kwdefaults__
