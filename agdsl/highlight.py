@@ -9,7 +9,7 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, Text, Whitespace
 
 from agdsl.syntax.embedded import NAME, NUMBER, QUOTE, REF, SYMBOL, Scan
-from agdsl.syntax.source import Fault
+from agdsl.syntax.source import SyntaxFault
 
 Tokens = Iterator[tuple[int, Any, str]]
 
@@ -47,7 +47,7 @@ class AgrLexer(Lexer):  # type: ignore[misc]
             kind, end, scan = str(found.lastgroup), found.end(), Scan(text)
             try:
                 code_end = self._python_end(scan, found, recent)
-            except Fault:
+            except SyntaxFault:
                 code_end = None
             if code_end:
                 kind, end = "python", code_end

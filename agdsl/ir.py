@@ -46,6 +46,8 @@ class Require(ast.stmt):
 
 @frozen
 class Located:
+    """A record with its place in the file."""
+
     span: Span = field(default=Span(), kw_only=True, eq=False, repr=False)
 
 
@@ -55,6 +57,8 @@ class Located:
 
 @frozen
 class Expression(Located):
+    """A Python expression, as written and as parsed."""
+
     source: str
     tree: ast.expr = field(eq=False, repr=False)
 
@@ -69,22 +73,30 @@ class Expression(Located):
 
 @frozen
 class Block(Located):
+    """Python statements, as written and as parsed."""
+
     source: str  # dedented, without the braces
     body: tuple[ast.stmt, ...] = field(eq=False, repr=False)
 
 
 @frozen
 class Element(Located):
+    """One item of an alternative."""
+
     label: str | None = field(default=None, kw_only=True)  # `x=<a>*` labels the Repeat, not the Symbol
 
 
 @frozen
 class Symbol(Element):
+    """`<name>`."""
+
     name: str
 
 
 @frozen
 class Text(Element):
+    """A quoted string."""
+
     value: str
 
 
@@ -105,16 +117,22 @@ class Range(Element):
 
 @frozen
 class From(Element):
+    """`from ARG`."""
+
     items: Expression
 
 
 @frozen
 class Group(Element):
+    """`(A | B)`."""
+
     alternatives: tuple["Alternative", ...]
 
 
 @frozen
 class Repeat(Element):
+    """`X?`, `X*`, `X+` or `X~n`."""
+
     item: Element
     operator: Literal["?", "*", "+", "~"]
     low: Expression | None = None  # only with `~`
@@ -124,6 +142,8 @@ class Repeat(Element):
 
 @frozen
 class Alternative(Located):
+    """One right-hand side of a rule or a group."""
+
     elements: tuple[Element, ...]
     when: Expression | None = None
     weight: Expression | None = None
@@ -172,6 +192,8 @@ OPTION_DEFAULTS: dict[str, Any] = {"unit_codons": False, "retries": 10, "max_ste
 
 @frozen
 class Grammar:
+    """A whole file."""
+
     rules: tuple[Rule, ...] = ()
     declarations: tuple[Declaration, ...] = ()
     python: tuple[Block, ...] = ()
@@ -181,7 +203,9 @@ class Grammar:
     source: str = field(default="", kw_only=True, eq=False, repr=False)  # no BOM; lines end in "\n"
 
     def declared(self, kind: str) -> dict[str, Declaration]:
-        return {each.name: each for each in self.declarations if each.kind == kind}
+        return {
+            declaration.name: declaration for declaration in self.declarations if declaration.kind == kind
+        }
 
     def option(self, name: str) -> Any:
         given = self.declared("option").get(name)

@@ -8,7 +8,9 @@ def selects(test: ast.expr) -> bool:
     """Whether a condition may tell kinds of node apart, as a bound on a number does not."""
     match test:
         case ast.Compare(ops=operators):
-            return not all(isinstance(each, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for each in operators)
+            return not all(
+                isinstance(operator, ast.Lt | ast.LtE | ast.Gt | ast.GtE) for operator in operators
+            )
         case ast.BoolOp(values=parts):
             return any(map(selects, parts))
         case ast.Constant(value):

@@ -18,7 +18,7 @@ from agdsl.analysis.graph import reachable, reverse
 from agdsl.analysis.order import actions, copies_up
 from agdsl.analysis.points import symbols
 from agdsl.analysis.references import SELF
-from agdsl.analysis.uses import AttributeUse, Production
+from agdsl.analysis.uses import AttributeUse, UsedAlternative
 
 
 class Port(NamedTuple):
@@ -51,9 +51,14 @@ class Cell:
 class Flow:
     """The graph and the clauses of a whole grammar, and what follows from them."""
 
-    def __init__(self, grammar: ir.Grammar, productions: list[Production], unknown: set[str]) -> None:
+    def __init__(self, grammar: ir.Grammar, productions: list[UsedAlternative], unknown: set[str]) -> None:
         self.synthesized = set(grammar.declared("synthesized"))
-        unresolved = {site.ref.attr for each in productions for site in each.sites if len(site.meanings) != 1}
+        unresolved = {
+            site.ref.attr
+            for production in productions
+            for site in production.sites
+            if len(site.meanings) != 1
+        }
         # Always set, and read for all we know.
         self.opaque = {*grammar.declared("shared"), *grammar.declared("inherited"), *unresolved, *unknown}
         self.names: dict[str, set[str]] = defaultdict(lambda: set(self.synthesized))
@@ -64,7 +69,7 @@ class Flow:
                 self.own_names[symbol] |= {site.ref.attr} if own else set()
                 for holder in [symbol] if own else symbols(alternative.elements[site.meanings[0]]):
                     self.names[holder].add(site.ref.attr)
-        self.defined = {each.symbol for each in productions}
+        self.defined = {production.symbol for production in productions}
 
         self.edges: dict[Hashable, list[Hashable]] = defaultdict(list)
         self.written: list[Hashable] = []
@@ -78,7 +83,7 @@ class Flow:
         self.uses: list[
             tuple[AttributeUse, Cell, tuple[Hashable, ...] | None]
         ] = []  # with when it finds it empty
-        self.exits: list[tuple[Production, str, Cell]] = []
+        self.exits: list[tuple[UsedAlternative, str, Cell]] = []
         for production in productions:
             _Run(self, production).run()
         self.may_be_set = reachable(self.edges, self.written)
@@ -122,7 +127,7 @@ class Flow:
 class _Run:
     """Follows one alternative, and adds what it finds to the flow."""
 
-    def __init__(self, flow: Flow, production: Production) -> None:
+    def __init__(self, flow: Flow, production: UsedAlternative) -> None:
         self.flow, self.production = flow, production
         self.symbol, self.alternative, self.sites = production
         self.cells: dict[int, dict[str, Cell]] = defaultdict(dict)
@@ -133,7 +138,8 @@ class _Run:
         if attr not in self.cells[place]:
             cell = self.cells[place][attr] = Cell(())
             if place == SELF:
-                cell.empty_if = (entry := Port("in", self.symbol, attr),)
+                entry = Port("in", self.symbol, attr)
+                cell.empty_if = (entry,)
                 self.flow.edges[entry].append(cell)
             if attr in self.flow.opaque:
                 self.set(cell)
@@ -164,8 +170,8 @@ class _Run:
         for name, entry in entries.items():
             port, cell = Port("out", self.symbol, name), self.cell(SELF, name)
             flow.exits.append((self.production, name, cell))
-            for each in (entry, cell):
-                flow.edges[each].append(port)
+            for holder in (entry, cell):
+                flow.edges[holder].append(port)
             if None not in (entry.empty_if, cell.empty_if) and not self.selective:
                 conditions = tuple(fact for fact in cell.empty_if or () if fact != port._replace(side="in"))
                 flow.clauses.append((port, conditions, Lapse(self.alternative, port)))
@@ -261,7 +267,7 @@ def _speakers(element: ir.Element) -> Iterator[ir.Located]:
         yield from _speakers(element.item)
     elif isinstance(element, ir.Group):
         for alternative in element.alternatives:
-            inside = [each for each in alternative.elements if not isinstance(each, ir.Text)]
+            inside = [element for element in alternative.elements if not isinstance(element, ir.Text)]
             yield from _speakers(inside[0]) if len(inside) == 1 else [alternative]
     else:
         yield element

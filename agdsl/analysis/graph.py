@@ -30,7 +30,7 @@ def components(edges: Mapping[Vertex, Iterable[Vertex]]) -> list[list[Vertex]]:
     sources = reverse(edges)
     order = [vertex for start in sources for vertex in _postorder(sources, start, seen)]
     seen.clear()
-    return [found for start in reversed(order) if (found := _postorder(edges, start, seen))]
+    return [_postorder(edges, start, seen) for start in reversed(order) if start not in seen]
 
 
 def cycles(edges: Mapping[Vertex, Iterable[Vertex]]) -> list[list[Vertex]]:

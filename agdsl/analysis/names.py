@@ -27,7 +27,7 @@ class Code:
         """The names that it binds, in any scope, and does not declare `global`."""
         block = ir.Block("", self.pieces)  # type: ignore[arg-type]
         generic = (node for node in self.nodes if isinstance(node, _SCOPES))
-        types = {each.name for node in generic for each in getattr(node, "type_params", ())}
+        types = {parameter.name for node in generic for parameter in getattr(node, "type_params", ())}
         return (local_names(ir.Alternative((), block=block)) | types) - self.declared_global
 
     @cached_property
@@ -44,11 +44,11 @@ class Code:
         found: dict[str, str] = {}
         for node in self.nodes:
             if isinstance(node, ast.ImportFrom):
-                found |= {each.asname or each.name: f"{node.module}.{each.name}" for each in node.names}
+                found |= {alias.asname or alias.name: f"{node.module}.{alias.name}" for alias in node.names}
             elif isinstance(node, ast.Import):
-                for each in node.names:
-                    package = each.name.partition(".")[0]
-                    found[each.asname or package] = each.name if each.asname else package
+                for alias in node.names:
+                    package = alias.name.partition(".")[0]
+                    found[alias.asname or package] = alias.name if alias.asname else package
         return found
 
     def assigned(self) -> Iterator[tuple[ast.Name, bool]]:
@@ -58,7 +58,7 @@ class Code:
                 case ast.AugAssign(ast.Name() as target):
                     yield target, True
                 case ast.Assign([ast.Name() as target], value):
-                    yield target, any(each.id == target.id for each in Code([value]).reads)
+                    yield target, any(read.id == target.id for read in Code([value]).reads)
 
 
 class Globals:
@@ -76,7 +76,7 @@ class Globals:
                 self.lines.setdefault(node.name, node.lineno)
             elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 self.lines.setdefault(node.id, node.lineno)
-        given = [(name, each.value.tree) for name, each in params.items() if each.value]
+        given = [(name, param.value.tree) for name, param in params.items() if param.value]
         for node in top:
             if isinstance(node, ast.Assign):
                 given += [(target.id, node.value) for target in node.targets if isinstance(target, ast.Name)]
@@ -85,7 +85,7 @@ class Globals:
         self.values = {*params, *leaves.local}
         self.names = {*self.values, *self.helpers, *self.imports, *code.declared_global}
         starred = {
-            each.module for each in top if isinstance(each, ast.ImportFrom) and each.names[0].name == "*"
+            node.module for node in top if isinstance(node, ast.ImportFrom) and node.names[0].name == "*"
         }
         self.names.update(dir(math) if "math" in starred else ())
         self.open = bool(starred - {"math"})  # any name may be defined
@@ -101,8 +101,8 @@ class Globals:
 
     def used_by(self, users: Iterable[Code]) -> list[Code]:
         """The functions and classes that the code can reach."""
-        edges = {name: [each.id for each in helper.reads] for name, helper in self.helpers.items()}
-        used = reachable(edges, (each.id for code in users for each in code.reads))
+        edges = {name: [read.id for read in helper.reads] for name, helper in self.helpers.items()}
+        used = reachable(edges, (read.id for code in users for read in code.reads))
         return [helper for name, helper in self.helpers.items() if name in used]
 
 

@@ -13,7 +13,7 @@ _WORK = 400_000  # children visited while one quantity settles, which bounds the
 _CRITICAL = 1e-6  # growth this close to 1 counts as 1
 
 
-class Child(NamedTuple):
+class Offspring(NamedTuple):
     """A point below another. Each count from low to high is as likely as the next."""
 
     key: ChoicePoint
@@ -21,20 +21,20 @@ class Child(NamedTuple):
     high: int = 1
 
 
-class Outcome(NamedTuple):
+class Branch(NamedTuple):
     """One way in which a point's choice can go."""
 
-    children: list[Child]
+    children: list[Offspring]
     has_text: bool
     weight: int = 1
     alternative: ir.Alternative | None = None
 
 
-def outcomes(point: ChoicePoint) -> list[Outcome]:
+def branches(point: ChoicePoint) -> list[Branch]:
     if isinstance(point, Choice):
         return [
-            Outcome(
-                [Child(part) for part in option.parts.values()],
+            Branch(
+                [Offspring(part) for part in option.parts.values()],
                 _has_text(option),
                 option.weight,
                 option.alternative,
@@ -44,8 +44,8 @@ def outcomes(point: ChoicePoint) -> list[Outcome]:
         ]
     if isinstance(point, Count) and point.options:
         low, high = point.options[0], point.options[-1]
-        return [Outcome([Child(point.item, low, high)] if point.item and high else [], not point.item)]
-    return [Outcome([], True)]
+        return [Branch([Offspring(point.item, low, high)] if point.item and high else [], not point.item)]
+    return [Branch([], True)]
 
 
 def _has_text(option: Option) -> bool:
@@ -67,7 +67,7 @@ class Sizes:
     """For each point, the chance that it finishes and its mean size."""
 
     def __init__(self, graph: PointGraph) -> None:
-        self.choices = {point: outcomes(point) for point in graph.points}
+        self.choices = {point: branches(point) for point in graph.points}
         edges = {key: [child.key for c in cs for child in c.children] for key, cs in self.choices.items()}
         self.chance: dict[ChoicePoint, float] = defaultdict(lambda: 1.0)  # of finishing
         self.size: dict[ChoicePoint, float] = defaultdict(
@@ -131,24 +131,29 @@ class Sizes:
         return ratio
 
     def _chance(self, key: ChoicePoint) -> float:
-        return sum(map(self._finishing, self.choices[key])) / sum(each.weight for each in self.choices[key])
+        return sum(map(self._finishing, self.choices[key])) / sum(
+            branch.weight for branch in self.choices[key]
+        )
 
-    def _finishing(self, choice: Outcome) -> float:
+    def _finishing(self, choice: Branch) -> float:
         product: float = choice.weight
         for key, low, high in choice.children:
-            if (chance := self.chance[key]) < 1:
+            chance = self.chance[key]
+            if chance < 1:
                 product *= (chance**low - chance ** (high + 1)) / (1 - chance) / (high - low + 1)
         return product
 
     def _size(self, key: ChoicePoint) -> float:
         total = nodes = 0.0
         for choice in self.choices[key]:
-            if share := self._finishing(choice):
+            share = self._finishing(choice)
+            if share:
                 total += share
-                nodes += share * sum(n * self.size[c.key] for c in choice.children if (n := self._count(c)))
+                counts = [(self._count(child), child.key) for child in choice.children]
+                nodes += share * sum(count * self.size[below] for count, below in counts if count)
         return bool(key.name) + nodes / total if total else math.inf
 
-    def _count(self, child: Child) -> float:
+    def _count(self, child: Offspring) -> float:
         """The mean count among derivations that finish, which have fewer of a child that may not."""
         chance = self.chance[child.key]
         if chance == 1 or child.low == child.high:
@@ -157,19 +162,19 @@ class Sizes:
         return child.low + chance / (1 - chance) - many * chance**many / (1 - chance**many)
 
 
-def _per_child(choices: list[Outcome], inside: set[ChoicePoint]) -> list[tuple[ChoicePoint, float]]:
+def _per_child(choices: list[Branch], inside: set[ChoicePoint]) -> list[tuple[ChoicePoint, float]]:
     total = sum(choice.weight for choice in choices)
     children = ((choice.weight / total, child) for choice in choices for child in choice.children)
     return [(key, share * (low + high) / 2) for share, (key, low, high) in children if key in inside]
 
 
-def _leaves(choice: Outcome, inside: set[ChoicePoint]) -> bool:
+def _leaves(choice: Branch, inside: set[ChoicePoint]) -> bool:
     return not any(child.low and child.key in inside for child in choice.children)
 
 
 def unbounded(graph: PointGraph) -> set[ChoicePoint]:
     """The points that can give text of any length."""
-    usable = {point: list(filter(_can_end, outcomes(point))) for point in graph.points}
+    usable = {point: list(filter(_can_end, branches(point))) for point in graph.points}
     edges = {point: [child.key for way in ways for child in way.children] for point, ways in usable.items()}
     parents, pumps = reverse(edges), []
     with_text = reachable(
@@ -187,5 +192,5 @@ def unbounded(graph: PointGraph) -> set[ChoicePoint]:
     return reachable(parents, pumps)
 
 
-def _can_end(outcome: Outcome) -> bool:
-    return all(child.key.depth < math.inf for child in outcome.children if child.low)
+def _can_end(branch: Branch) -> bool:
+    return all(child.key.depth < math.inf for child in branch.children if child.low)

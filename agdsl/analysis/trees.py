@@ -12,7 +12,7 @@ from agdsl.analysis.points import counts
 Address = tuple[int, ...]
 
 
-class Step(NamedTuple):
+class ElementMatch(NamedTuple):
     """How one element of an alternative is matched. Plain text has no step.
 
     `how` is, for a group, the index of its alternative; for a repetition, the count; for a symbol, the
@@ -25,8 +25,12 @@ class Step(NamedTuple):
 
 
 class Match(NamedTuple):
+    """How a node's children are given by one alternative."""
+
     alternative: int  # its index in the rule
-    steps: tuple[Step, ...]  # in derivation order: a group or repetition comes before what is inside it
+    steps: tuple[
+        ElementMatch, ...
+    ]  # in derivation order: a group or repetition comes before what is inside it
 
 
 def nodes(node: ir.TreeNode, address: Address = ()) -> Iterator[tuple[Address, ir.TreeNode]]:
@@ -52,18 +56,20 @@ def matches(node: ir.TreeNode, rule: ir.Rule) -> list[Match]:
     Text is compared by its characters, so `"sin" "("` matches `"sin("`.
     """
     matcher = _Matcher(node)
-    found = [
-        Match(index, steps)
-        for index, alternative in enumerate(rule.alternatives)
-        if (steps := matcher.sequence(alternative.elements, 0).get(len(matcher.items))) is not None
-    ]
+    found = []
+    for index, alternative in enumerate(rule.alternatives):
+        steps = matcher.sequence(alternative.elements, 0).get(len(matcher.items))
+        if steps is not None:
+            found.append(Match(index, steps))
     return sorted(found, key=lambda match: sum(isinstance(step.how, str) for step in match.steps))
 
 
-_Ends = dict[int, tuple[Step, ...]]  # each position where a match can end, with one way to get there
+_Ends = dict[int, tuple[ElementMatch, ...]]  # each position where a match can end, with one way to get there
 
 
 class _Matcher:
+    """Matches elements against one node's children. Each character of text counts as an item."""
+
     def __init__(self, node: ir.TreeNode) -> None:
         self.items: list[tuple[int, str | ir.TreeNode | ir.Element]] = [
             (at, item)
@@ -86,7 +92,7 @@ class _Matcher:
             longer = {end: steps + more for end, more in self.known[id(element), start].items()} | longer
         return longer
 
-    def _element(self, element: ir.Element, start: int) -> Iterator[tuple[int, tuple[Step, ...]]]:
+    def _element(self, element: ir.Element, start: int) -> Iterator[tuple[int, tuple[ElementMatch, ...]]]:
         at, item = self.items[start] if start < len(self.items) else (0, None)
         match element:
             case ir.Text(value):
@@ -94,33 +100,34 @@ class _Matcher:
                     yield start + len(value), ()
             case ir.Symbol(name):
                 if isinstance(item, ir.TreeNode) and item.symbol == name:
-                    yield start + 1, (Step(element, at),)
+                    yield start + 1, (ElementMatch(element, at),)
             case ir.Group(alternatives):
                 for index, alternative in enumerate(alternatives):
                     for end, steps in self.sequence(alternative.elements, start).items():
-                        yield end, (Step(element, index), *steps)
+                        yield end, (ElementMatch(element, index), *steps)
             case ir.Repeat():
                 yield from self._repetitions(element, start)
             case _ if item == evolve(element, label=None):
-                yield start + 1, (Step(element, None),)
+                yield start + 1, (ElementMatch(element, None),)
             case _ if isinstance(item, str):
-                rest = "".join(str(each) for owner, each in self.items[start:] if owner == at)
+                rest = "".join(str(character) for owner, character in self.items[start:] if owner == at)
                 if _may_give(element, rest):
-                    yield start + len(rest), (Step(element, rest),)
+                    yield start + len(rest), (ElementMatch(element, rest),)
                 if len(rest) > 1 and _may_give(element, item, unknown=False):
-                    yield start + 1, (Step(element, item),)
+                    yield start + 1, (ElementMatch(element, item),)
 
-    def _repetitions(self, repeat: ir.Repeat, start: int) -> Iterator[tuple[int, tuple[Step, ...]]]:
+    def _repetitions(self, repeat: ir.Repeat, start: int) -> Iterator[tuple[int, tuple[ElementMatch, ...]]]:
         low, high = counts(repeat)
         ends: _Ends = {start: ()}
         # Past one repetition for each item, more of them can only be empty.
         most = len(self.items) - start + min(low, 1000)
         for count in range(min(most, most if high is None else high) + 1):
             if count >= low:
-                yield from ((end, (Step(repeat, count), *steps)) for end, steps in ends.items())
-            gap = repeat.separator * (count > 0)
+                yield from ((end, (ElementMatch(repeat, count), *steps)) for end, steps in ends.items())
+            gap = repeat.separator if count else ""
             ends = {end + len(gap): steps for end, steps in ends.items() if self._spells(gap, end)}
-            if not (ends := self._extend(ends, repeat.item)):
+            ends = self._extend(ends, repeat.item)
+            if not ends:
                 return
 
     def _spells(self, text: str, start: int) -> bool:

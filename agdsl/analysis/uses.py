@@ -32,7 +32,7 @@ class AttributeUse(NamedTuple):
         return self.mutates or self.access in ("write", "append")
 
 
-class Production(NamedTuple):
+class UsedAlternative(NamedTuple):
     """An alternative of a rule, with its uses of attributes in the order that they run."""
 
     symbol: str

@@ -54,7 +54,9 @@ def check_source(
     from agdsl.checks.warnings.comments import silenced
 
     quiet = {(line, code) for line, code, _ in silenced(facts.source)}
-    advice = (each for each in _run(facts, "warning", "note") if (each.line, each.code) not in quiet)
+    advice = (
+        finding for finding in _run(facts, "warning", "note") if (finding.line, finding.code) not in quiet
+    )
     return facts, _in_order([*found, *advice])
 
 
@@ -73,4 +75,4 @@ def _run(facts: Facts, *severities: str) -> Iterator[Diagnostic]:
 
 
 def _in_order(found: list[Diagnostic]) -> list[Diagnostic]:
-    return sorted(dict.fromkeys(found), key=lambda each: (each.span, each.code))
+    return sorted(dict.fromkeys(found), key=lambda found: (found.span, found.code))

@@ -16,7 +16,7 @@ from agdsl.analysis.names import Code, Globals
 from agdsl.analysis.points import PointGraph, counts, symbols
 from agdsl.analysis.size import Sizes
 from agdsl.analysis.trees import nodes
-from agdsl.analysis.uses import Production, attribute_uses
+from agdsl.analysis.uses import UsedAlternative, attribute_uses
 from agdsl.errors import Diagnostic, Severity
 from agdsl.syntax.embedded import SYMBOL
 from agdsl.syntax.source import Source
@@ -38,12 +38,12 @@ class Facts:
         self.faults = faults  # syntax errors, each of which loses a part of the grammar
         self.rules = {rule.name: rule for rule in reversed(grammar.rules)}
         self.productions = [
-            Production(rule.name, each, attribute_uses(rule.name, each))
+            UsedAlternative(rule.name, alternative, attribute_uses(rule.name, alternative))
             for rule in grammar.rules
-            for each in rule.alternatives
+            for alternative in rule.alternatives
         ]
         self.elements = [
-            element for each in self.productions for element in ir.walk(each.alternative.elements)
+            element for production in self.productions for element in ir.walk(production.alternative.elements)
         ]
         self._suggestions = 0
 
@@ -81,7 +81,7 @@ class Facts:
         """
         grammar, lines, found = self.grammar, self.grammar.source.split("\n"), set()
         statements = (*grammar.rules, *grammar.declarations, *grammar.python, *grammar.trees)
-        starts = sorted({1, *(each.span.line for each in statements), len(lines) + 1})
+        starts = sorted({1, *(statement.span.line for statement in statements), len(lines) + 1})
         for after in {min(bisect_right(starts, fault.line), len(starts) - 1) for fault in self.faults}:
             text = "\n".join(lines[starts[after - 1] - 1 : starts[after] - 1])
             found |= {*re.findall(SYMBOL, text), *re.findall(r"\w+", text)}
@@ -97,7 +97,7 @@ class Facts:
 
     @cached_property
     def flow(self) -> Flow:
-        used = [each for each in self.productions if each.symbol in self.reachable]
+        used = [production for production in self.productions if production.symbol in self.reachable]
         return Flow(self.grammar, used, self.lost)
 
     @cached_property
@@ -123,26 +123,34 @@ class Facts:
         """The rules whose odds are known only at run time."""
         return self.open_ended | {
             symbol
-            for symbol, each, _ in self.productions
-            if each.when or (each.weight and each.weight.literal is None)
+            for symbol, alternative, _ in self.productions
+            if alternative.when or (alternative.weight and alternative.weight.literal is None)
         }
 
     @cached_property
     def set_names(self) -> set[str]:
         """The attributes that something sets or declares."""
-        declared = {each.name for each in self.grammar.declarations if each.kind in ("shared", "inherited")}
-        return declared | {s.ref.attr for each in self.productions for s in each.sites if s.access == "write"}
+        declared = {
+            declaration.name
+            for declaration in self.grammar.declarations
+            if declaration.kind in ("shared", "inherited")
+        }
+        return declared | {
+            s.ref.attr for production in self.productions for s in production.sites if s.access == "write"
+        }
 
     @cached_property
     def preamble(self) -> Code:
         """The Python that stands outside the rules."""
-        values = (each.value.tree for each in self.grammar.declarations if each.value)
+        values = (declaration.value.tree for declaration in self.grammar.declarations if declaration.value)
         return Code([*(statement for block in self.grammar.python for statement in block.body), *values])
 
     @cached_property
     def code(self) -> list[Code]:
         """The Python of each alternative that has any."""
-        return [code for each in self.productions if (code := Code(ir.code(each.alternative))).nodes]
+        return [
+            code for production in self.productions if (code := Code(ir.code(production.alternative))).nodes
+        ]
 
     def span(self, at: ir.Located | ast.AST) -> ir.Span:
         if isinstance(at, ir.Located):
@@ -158,7 +166,7 @@ class Facts:
         self._suggestions += 1
         if self._suggestions > 30:
             return ""
-        by_lower = {each.lower(): each for each in sorted(known) if each != word}
+        by_lower = {candidate.lower(): candidate for candidate in sorted(known) if candidate != word}
         close = get_close_matches(word.lower()[:100], by_lower, 1, cutoff=0.66 if len(word) < 4 else 0.7)
         return f"did you mean `{form.format(by_lower[close[0]])}`?" if close else ""
 

@@ -20,8 +20,8 @@ def as_text(diagnostic: Diagnostic, source: str) -> str:
         line = _lines(source)[span.line - 1]
         start, end = span.column - 1, span.end_column - 1 if span.end_line == span.line else len(line)
         left, right = max(0, start - _CONTEXT), start + 2 * _CONTEXT
-        before = "..." * (left > 0) + line[left:start]
-        shown = before + line[start:right] + "..." * (right < len(line))
+        before = ("..." if left else "") + line[left:start]
+        shown = before + line[start:right] + ("..." if right < len(line) else "")
         marks = " " * _width(before) + "^" * max(1, _width(line[start : min(end, right)]))
         lines += [f" {span.line} | {_printable(shown)}", f" {gutter} | {marks}"]
     if diagnostic.help:
@@ -35,20 +35,20 @@ def _lines(source: str) -> list[str]:
 
 
 def _printable(text: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in text.replace("\t", "    "))
+    return "".join(character if character.isprintable() else " " for character in text.replace("\t", "    "))
 
 
 def _width(text: str) -> int:
-    shown = (each for each in _printable(text) if not unicodedata.combining(each))
-    return sum(2 if unicodedata.east_asian_width(each) in "WF" else 1 for each in shown)
+    shown = (character for character in _printable(text) if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in shown)
 
 
 def as_json(diagnostics: Iterable[Diagnostic]) -> str:
     fields = ("path", "line", "column", "code", "severity", "message", "help")
     records = [
-        {name: getattr(each, name) for name in fields}
-        | {"end_line": each.span.end_line, "end_column": each.span.end_column}
-        for each in diagnostics
+        {name: getattr(finding, name) for name in fields}
+        | {"end_line": finding.span.end_line, "end_column": finding.span.end_column}
+        for finding in diagnostics
     ]
     return json.dumps(records, indent=2)
 
@@ -59,7 +59,7 @@ def as_github(diagnostic: Diagnostic) -> str:
     place = {"file": diagnostic.path, "line": span.line, "endLine": span.end_line, "title": diagnostic.code}
     if span.line == span.end_line:  # GitHub takes columns only then
         place |= {"col": span.column, "endColumn": span.end_column}
-    escapes = {ord(each): f"%{ord(each):02X}" for each in "%\r\n"}
+    escapes = {ord(character): f"%{ord(character):02X}" for character in "%\r\n"}
     strict = escapes | {ord(":"): "%3A", ord(","): "%2C"}
     properties = ",".join(f"{name}={str(value).translate(strict)}" for name, value in place.items())
     message = diagnostic.message + (f"\nhelp: {diagnostic.help}" if diagnostic.help else "")

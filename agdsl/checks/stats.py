@@ -26,7 +26,7 @@ def describe(facts: Facts, name: str) -> str:
 def language(facts: Facts) -> str:
     if not facts.rules:
         edges = openings(facts.grammar.trees)
-        endless = any(each in reachable(edges, edges.get(each, ())) for each in reachable(edges, [""]))
+        endless = any(symbol in reachable(edges, edges.get(symbol, ())) for symbol in reachable(edges, [""]))
         return f"the language is {'infinite' if endless else 'finite'}"
     used = reachable(facts.mentioned, [facts.grammar.start])
     vetoes = any(isinstance(node, ir.Require) for code in facts.code for node in code.nodes)

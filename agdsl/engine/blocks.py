@@ -80,7 +80,7 @@ class Translator(CopyingTransformer):
         result = self.generic_visit(node)
         changed = [self._find(ref) for ref, how in uses(node) if self.scope.wiring.rebinds(ref.attr, {how})]
         if changed:
-            names = ", ".join(sorted({self.scope.variable(*each) for each in changed}))
+            names = ", ".join(sorted({self.scope.variable(*attribute) for attribute in changed}))
             result.body[:0] = self.out.statements(f"nonlocal {names}", node)
         return result
 

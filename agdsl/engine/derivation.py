@@ -14,20 +14,20 @@ from agdsl.engine.values import Reals
 from agdsl.errors import UsageError
 
 Outputs = tuple[Any, ...]  # the root's text, and then its attributes
-_Result = TypeVar("_Result")
+_Cached = TypeVar("_Cached")
 
 
-class _Lazy(Generic[_Result]):
+class _Lazy(Generic[_Cached]):
     """functools.cached_property without the lock that Python 3.11 shares among all instances."""
 
-    def __init__(self, compute: Callable[[Any], _Result]) -> None:
+    def __init__(self, compute: Callable[[Any], _Cached]) -> None:
         self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
 
     @overload
-    def __get__(self, owner: None, kind: type) -> "_Lazy[_Result]": ...
+    def __get__(self, owner: None, kind: type) -> "_Lazy[_Cached]": ...
     @overload
-    def __get__(self, owner: "Derivation", kind: type) -> _Result: ...
-    def __get__(self, owner: "Derivation | None", kind: type) -> "_Result | _Lazy[_Result]":
+    def __get__(self, owner: "Derivation", kind: type) -> _Cached: ...
+    def __get__(self, owner: "Derivation | None", kind: type) -> "_Cached | _Lazy[_Cached]":
         if owner is None:
             return self
         value = self._compute(owner)

@@ -16,7 +16,7 @@ from agdsl.engine.points import Choice, ChoiceGraph, ChoicePoint, Count, Option,
 from agdsl.engine.repetition import Repetition
 from agdsl.engine.runtime import Guard
 from agdsl.engine.scope import Handover, Scope
-from agdsl.engine.source import Source
+from agdsl.engine.source import CodeWriter
 from agdsl.python.barrier import Barrier
 from agdsl.python.namespace import Namespace
 
@@ -39,7 +39,7 @@ class Elements:
         self, namespace: Namespace, graph: ChoiceGraph, wiring: Wiring, mode: type[Mode], deep: bool
     ):
         self.namespace, self.graph, self.wiring, self.deep = namespace, graph, wiring, deep
-        self.out = Source()
+        self.out = CodeWriter()
         self.mode = mode(self.out, namespace.grammar.option("retries"))
         self.inputs = wiring.offered if mode.keeps_all_attributes else wiring.inputs
         self.functions = {
@@ -155,7 +155,7 @@ class Elements:
         )
         options = self.out.assign("options", f"{convert}({arguments})")
         count = self.out.assign("size", f"_size_of_({options})")
-        shown = "..".join(each.source for each in ir.arguments(element))
+        shown = "..".join(argument.source for argument in ir.arguments(element))
         shown = f"from {shown}" if isinstance(element, ir.From) else shown
         guard = Guard(element.span, f"`{shown}` with nothing to choose")
         self.out.line(f"if not {count}: raise _Veto_({self.out.constant(guard)})")
@@ -272,7 +272,7 @@ class Elements:
         def derive(node: str, number: int) -> None:
             option = point.options[number]
             elements = option.alternative.elements
-            speakers = [place for place, each in enumerate(elements) if not isinstance(each, ir.Text)]
+            speakers = [place for place, element in enumerate(elements) if not isinstance(element, ir.Text)]
             if len(speakers) != 1:
                 self.keep_given(inner)
             pieces: list[Piece] = []

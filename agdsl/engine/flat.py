@@ -8,7 +8,7 @@ from typing import Any
 
 from agdsl.engine.modes import Bound, Mode, Place, one_each
 from agdsl.engine.points import Choice, ChoicePoint, Value
-from agdsl.engine.source import Source
+from agdsl.engine.source import CodeWriter
 from agdsl.engine.values import Options
 
 # A normal genome has the least codon for each choice, so two derivations are the same exactly when theirs
@@ -97,7 +97,7 @@ class Normalizing(Mode):
 
     parameters: Sequence[str] = ("_it_", "_normal_", "_flat_")
 
-    def __init__(self, out: Source, retries: int) -> None:
+    def __init__(self, out: CodeWriter, retries: int) -> None:
         super().__init__(out, retries)
         out.constants["_bisect_"] = bisect_right
 

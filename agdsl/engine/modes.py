@@ -10,7 +10,7 @@ from typing import NamedTuple
 from agdsl.engine import codons, tree
 from agdsl.engine.points import Choice, ChoicePoint, Value
 from agdsl.engine.runtime import Guard
-from agdsl.engine.source import Source
+from agdsl.engine.source import CodeWriter
 
 Bound = int | str  # a number, or the variable that holds it
 Piece = tuple[bool, str]  # whether it is literal text, and that text or an expression
@@ -31,7 +31,7 @@ class Mode:
     keeps_all_attributes = False
     parameters: Sequence[str] = ("_it_",)
 
-    def __init__(self, out: Source, retries: int) -> None:
+    def __init__(self, out: CodeWriter, retries: int) -> None:
         self.out, self.retries = out, retries
         out.constants |= {"_next_": next, "_left_": length_hint, "_choose_": codons.choose}
 
@@ -127,7 +127,8 @@ class Undoing(Mode):
     def enter(self, point: Choice, at: Place, weights: list[Bound], total: Bound) -> str:
         if not point.vetoes:
             return ""
-        self.out.line(f"{(node := self.mark())}tries_ = {self.retries}")
+        node = self.mark()
+        self.out.line(f"{node}tries_ = {self.retries}")
         return node
 
     def retry(self, node: str) -> None:
@@ -142,10 +143,12 @@ class Undoing(Mode):
 
 
 class TreeBuilding(Mode):
+    """Gives texts that remember their nodes."""
+
     inlines_words = False
     keeps_all_attributes = True
 
-    def __init__(self, out: Source, retries: int) -> None:
+    def __init__(self, out: CodeWriter, retries: int) -> None:
         super().__init__(out, retries)
         out.constants |= {"_node_": tree.node, "_joined_": tree.joined, "_rewritten_": tree.rewritten}
 

@@ -9,7 +9,7 @@ from agdsl.analysis.names import Code
 from agdsl.analysis.order import actions
 from agdsl.analysis.references import SELF, meanings
 from agdsl.analysis.wiring import Wiring, mentions
-from agdsl.engine.source import Source
+from agdsl.engine.source import CodeWriter
 
 
 def parameter(name: str) -> str:
@@ -20,7 +20,7 @@ class Scope:
     """One alternative, as its code is being written. A place is an element's position, or SELF."""
 
     def __init__(
-        self, out: Source, wiring: Wiring, symbol: str, inputs: list[str], alternative: ir.Alternative
+        self, out: CodeWriter, wiring: Wiring, symbol: str, inputs: list[str], alternative: ir.Alternative
     ):
         self.out, self.wiring, self.symbol, self.alternative = out, wiring, symbol, alternative
         self.mentions = mentions(symbol, alternative)

@@ -7,10 +7,10 @@ from itertools import count
 from types import CodeType
 from typing import Any
 
-_Position = tuple[int, int, int, int]
+_Extent = tuple[int, int, int, int]
 
 
-class Source:
+class CodeWriter:
     """Lines of text, with named holes for the grammar's own syntax trees.
 
     Generated names start and end with one underscore, which keeps them apart from the user's.
@@ -75,7 +75,7 @@ class Source:
         code: CodeType = compile(self._fill(ast.parse(text), None), filename, "exec")
         return code
 
-    def _fill(self, node: Any, position: _Position | None) -> Any:
+    def _fill(self, node: Any, position: _Extent | None) -> Any:
         if type(node) is ast.Name and node.id in self._holes:
             return self._holes[node.id]
         if hasattr(node, "lineno"):

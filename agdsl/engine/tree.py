@@ -40,7 +40,8 @@ class Node:
         """This node and all below it, in derivation order."""
         pending = [self]
         while pending:
-            yield (node := pending.pop())
+            node = pending.pop()
+            yield node
             pending += reversed(node.children)
 
     def to_dot(self) -> str:
@@ -55,6 +56,8 @@ class Node:
 
 
 class Phrase(str):
+    """A text, with the nodes that lie in it."""
+
     placed: list[_Placed]
     node: Node | None = None  # where the text is that of one node
 
@@ -69,8 +72,11 @@ def joined(pieces: Iterable[object], separator: str = "") -> Phrase:
     texts, placed, offset = [], [], 0
     for piece in pieces:
         if isinstance(piece, Phrase):
-            placed += [(node, at + offset * (source is None), source) for node, at, source in piece.placed]
-        texts.append(text := f"{piece}")
+            placed += [
+                (node, at + offset if source is None else at, source) for node, at, source in piece.placed
+            ]
+        text = f"{piece}"
+        texts.append(text)
         offset += len(text) + len(separator)
     return _phrase(separator.join(texts), placed)
 

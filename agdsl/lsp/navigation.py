@@ -17,6 +17,8 @@ from agdsl.syntax.embedded import NAME, SYMBOL, Scan
 
 
 class Mention(NamedTuple):
+    """A place where a symbol or a label is written."""
+
     name: str
     scope: ir.Span | None  # the alternative, for a label; None for a symbol
     start: int  # the offset of the name, inside any angle brackets
@@ -28,6 +30,8 @@ class Mention(NamedTuple):
 
 
 class Document:
+    """An open grammar, with its findings and its mentions."""
+
     def __init__(self, text: str, path: str) -> None:
         self.facts, self.findings = check_source(text, path)
         self.source = self.facts.source
@@ -48,10 +52,14 @@ class Document:
         for _, alternative, _ in self.facts.productions:
             found += self._in_alternative(alternative)
         # A reader may add rules that the file does not spell out.
-        return [each for each in dict.fromkeys(found) if self.source.text.startswith(each.name, each.start)]
+        return [
+            mention
+            for mention in dict.fromkeys(found)
+            if self.source.text.startswith(mention.name, mention.start)
+        ]
 
     def _in_alternative(self, alternative: ir.Alternative) -> Iterator[Mention]:
-        labels = {each.label: self._edges(each)[0] for each in alternative.elements if each.label}
+        labels = {element.label: self._edges(element)[0] for element in alternative.elements if element.label}
         yield from (Mention(label, alternative.span, start, True) for label, start in labels.items())
         code: list[ir.Located | None] = [
             alternative.when,
@@ -73,15 +81,22 @@ class Document:
                     yield Mention(name, alternative.span if name in labels else None, start + at + 1)
 
     def mention_at(self, offset: int) -> Mention | None:
-        return next((each for each in self.mentions if each.start - 1 <= offset <= each.end), None)
+        return next(
+            (mention for mention in self.mentions if mention.start - 1 <= offset <= mention.end), None
+        )
 
     def same_as(self, offset: int) -> list[Mention]:
         here = self.mention_at(offset)
-        return [each for each in self.mentions if here and (each.name, each.scope) == (here.name, here.scope)]
+        return [
+            mention
+            for mention in self.mentions
+            if here and (mention.name, mention.scope) == (here.name, here.scope)
+        ]
 
     def rename(self, offset: int, name: str) -> list[Mention]:
         """The mentions to rewrite. Raises where that would change the grammar's meaning."""
-        if not (mentions := self.same_as(offset)):
+        mentions = self.same_as(offset)
+        if not mentions:
             return []
         old, scope = mentions[0][:2]
         if self.facts.faults:
@@ -89,7 +104,8 @@ class Document:
         if not (re.fullmatch(NAME, name) if scope else re.fullmatch(SYMBOL, f"<{name}>")):
             raise UsageError(f"'{name}' cannot be the name of a {'label' if scope else 'symbol'}")
         if name != old and any(
-            each.name == name and (not scope or each.scope in (None, scope)) for each in self.mentions
+            mention.name == name and (not scope or mention.scope in (None, scope))
+            for mention in self.mentions
         ):
             raise UsageError(f"'{name}' is already in use")
         return mentions
@@ -116,7 +132,7 @@ class Document:
         name = self._labelled(mention.name, mention.start) if mention.scope else mention.name
         if name not in self.facts.rules:
             return None
-        attributes = ", ".join(f"`{each}`" for each in sorted(self.attributes[name] - {"text"}))
+        attributes = ", ".join(f"`{attribute}`" for attribute in sorted(self.attributes[name] - {"text"}))
         figures = stats.describe(self.facts, name)
         return f"`<{name}>`\n\nAttributes: {attributes or 'none'}\n\n{figures[0].upper()}{figures[1:]}."
 
@@ -133,7 +149,7 @@ class Document:
                 if "{" in self._rule_so_far(offset)
                 else []
             )
-            closer = ">" * (not re.compile(r"[^\s<>|]*>").match(self.source.text, offset))
+            closer = "" if re.compile(r"[^\s<>|]*>").match(self.source.text, offset) else ">"
             return offset - len(opened[1]), [name + closer for name in sorted({*self.facts.rules, *labels})]
         return offset, []
 

@@ -66,29 +66,35 @@ def _publish(uri: str) -> None:
     file = _Open(uri)
     diagnostics = [
         types.Diagnostic(
-            file.range(each.span),
-            each.message + f"\nhelp: {each.help}" * bool(each.help),
-            _SEVERITIES[each.severity],
-            each.code,
+            file.range(finding.span),
+            f"{finding.message}\nhelp: {finding.help}" if finding.help else finding.message,
+            _SEVERITIES[finding.severity],
+            finding.code,
             source="agdsl",
         )
-        for each in file.document.findings
+        for finding in file.document.findings
     ]
     server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, file.version))
 
 
 @server.feature(types.TEXT_DOCUMENT_DEFINITION)
 def definition(params: types.DefinitionParams) -> list[types.Location]:
-    file = _Open(uri := params.text_document.uri)
+    uri = params.text_document.uri
+    file = _Open(uri)
     mentions = file.document.same_as(file.offset(params.position))
-    return [types.Location(uri, file.range_of(each)) for each in mentions if each.defines]
+    return [types.Location(uri, file.range_of(mention)) for mention in mentions if mention.defines]
 
 
 @server.feature(types.TEXT_DOCUMENT_REFERENCES)
 def references(params: types.ReferenceParams) -> list[types.Location]:
-    file, everything = _Open(uri := params.text_document.uri), params.context.include_declaration
-    mentions = sorted(file.document.same_as(file.offset(params.position)), key=lambda each: each.start)
-    return [types.Location(uri, file.range_of(each)) for each in mentions if everything or not each.defines]
+    uri = params.text_document.uri
+    file, everything = _Open(uri), params.context.include_declaration
+    mentions = sorted(file.document.same_as(file.offset(params.position)), key=lambda mention: mention.start)
+    return [
+        types.Location(uri, file.range_of(mention))
+        for mention in mentions
+        if everything or not mention.defines
+    ]
 
 
 @server.feature(types.TEXT_DOCUMENT_PREPARE_RENAME)
@@ -100,12 +106,13 @@ def prepare_rename(params: types.PrepareRenameParams) -> types.Range | None:
 
 @server.feature(types.TEXT_DOCUMENT_RENAME)
 def rename(params: types.RenameParams) -> types.WorkspaceEdit | None:
-    file, name = _Open(uri := params.text_document.uri), params.new_name.removeprefix("<").removesuffix(">")
+    uri = params.text_document.uri
+    file, name = _Open(uri), params.new_name.removeprefix("<").removesuffix(">")
     try:
         mentions = file.document.rename(file.offset(params.position), name)
     except UsageError as error:
         raise JsonRpcInvalidParams(str(error)) from None
-    edits = [types.TextEdit(file.range_of(each), name) for each in mentions]
+    edits = [types.TextEdit(file.range_of(mention), name) for mention in mentions]
     return types.WorkspaceEdit({uri: edits}) if edits else None
 
 
@@ -121,7 +128,8 @@ def hover(params: types.HoverParams) -> types.Hover | None:
 @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["<", "."]))
 def completion(params: types.CompletionParams) -> list[types.CompletionItem]:
     file = _Open(params.text_document.uri)
-    start, words = file.document.completions(end := file.offset(params.position))
+    end = file.offset(params.position)
+    start, words = file.document.completions(end)
     replaced = file.range(file.document.source.span(start, end))
     return [
         types.CompletionItem(word.removesuffix(">"), text_edit=types.TextEdit(replaced, word))

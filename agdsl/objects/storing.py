@@ -27,7 +27,8 @@ def pickled(value: Any) -> bytes:
                 return _cached, (value.__wrapped__, value.cache_parameters())
             return super().reducer_override(value)
 
-    Pickler(stream := io.BytesIO()).dump(value)
+    stream = io.BytesIO()
+    Pickler(stream).dump(value)
     return stream.getvalue()
 
 

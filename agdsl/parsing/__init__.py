@@ -15,7 +15,7 @@ from agdsl.parsing.automaton import Automaton
 from agdsl.parsing.forest import Forest
 from agdsl.parsing.productions import Productions
 from agdsl.parsing.readings import first_reading, too_long
-from agdsl.parsing.terminals import Scanner
+from agdsl.parsing.terminals import InputText
 
 
 class Parser:
@@ -33,10 +33,10 @@ class Parser:
             raise UsageError(f"parse takes a string, not {text!r:.80}")
         if self._ignore:
             with suppress(ParseError):  # This reading keeps the spaces in a quoted string.
-                return self._derive(Scanner(text, self._ignore, sparing=True))
-        return self._derive(Scanner(text, self._ignore, sparing=False))
+                return self._derive(InputText(text, self._ignore, sparing=True))
+        return self._derive(InputText(text, self._ignore, sparing=False))
 
-    def _derive(self, scanner: Scanner) -> Derivation:
+    def _derive(self, scanner: InputText) -> Derivation:
         genome = first_reading(self._engine, self._program, Forest(self._automaton, scanner))
         derivation = self._engine.map(genome)
         if not derivation.valid:

@@ -7,14 +7,16 @@ from lark.grammar import NonTerminal, Rule
 from lark.parsers.lalr_analysis import LALR_Analyzer
 
 from agdsl.analysis import graph
-from agdsl.parsing.productions import Phrase, Production, Productions
+from agdsl.parsing.productions import Nonterminal, Production, Productions
 from agdsl.parsing.terminals import Token
 
 
 class State:
+    """A state of the LALR automaton, with its conflicts kept."""
+
     def __init__(self) -> None:
         self.shifts: dict[Token, State] = {}
-        self.gotos: dict[Phrase, State] = {}
+        self.gotos: dict[Nonterminal, State] = {}
         self.reductions: list[Production] = []
         self.accepts = False
         # Where all that the state can do is to finish a right-recursive production.
@@ -22,6 +24,8 @@ class State:
 
 
 class Automaton:
+    """The LALR states that lark computes for the productions."""
+
     def __init__(self, productions: Productions) -> None:
         root = Rule(NonTerminal("start"), [productions.start])
         analysis: Any = LALR_Analyzer(ParserConf([root, *productions.all], {}, ["start"]))
@@ -39,12 +43,12 @@ class Automaton:
         self.start = states[analysis.lr0_start_states["start"]]
         self.phrase, self.productions = productions.start, productions.all
         self.tokens = {token for state in states.values() for token in state.shifts}
-        self.follow: dict[Phrase, set[Token]] = analysis.FOLLOW
+        self.follow: dict[Nonterminal, set[Token]] = analysis.FOLLOW
 
 
 def _right_recursive(productions: list[Production]) -> set[Production]:
-    ends = [(each, each.body[-1]) for each in productions if each.body]
-    edges: dict[Phrase | Token, list[Phrase | Token]] = {end: [] for _, end in ends}
+    ends = [(production, production.body[-1]) for production in productions if production.body]
+    edges: dict[Nonterminal | Token, list[Nonterminal | Token]] = {end: [] for _, end in ends}
     for production, end in ends:
         edges.setdefault(production.head, []).append(end)
     cycle = {symbol: number for number, members in enumerate(graph.components(edges)) for symbol in members}

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-Item = TypeVar("Item")
+Candidate = TypeVar("Candidate")
 
 # What was taken, and out of how many options or out of which search's survivors.
-Decision = tuple[int, "int | Search"]
+Decision = tuple[int, "int | Survivors"]
 
 
-class Search:
+class Survivors:
     """The readings of one stretch of text by one rule. `single` where all its readings look alike."""
 
     __slots__ = ("decisions", "done", "single", "survivors")
@@ -29,20 +29,20 @@ class Visit:
 
     __slots__ = ("at", "decisions", "outer", "search")
 
-    def __init__(self, search: Search, outer: "Visit | None", number: int = 0) -> None:
+    def __init__(self, search: Survivors, outer: "Visit | None", number: int = 0) -> None:
         self.search, self.outer, self.at = search, outer, 0
         self.decisions = search.survivors[number] if number < len(search.survivors) else search.decisions
 
-    def decide(self, options: int | Search) -> int:
+    def decide(self, options: int | Survivors) -> int:
         if self.at == len(self.decisions):
             self.decisions.append((0, options))
         self.at += 1
         return self.decisions[self.at - 1][0]
 
-    def among(self, options: Sequence[Item]) -> Item:
+    def among(self, options: Sequence[Candidate]) -> Candidate:
         return options[self.decide(len(options)) if len(options) > 1 else 0]
 
-    def enter(self, search: Search) -> "Visit | None":
+    def enter(self, search: Survivors) -> "Visit | None":
         """A visit to a stretch inside this one, unless it has no more readings."""
         number = self.decide(search)
         return Visit(search, self, number) if search.has(number) else None
@@ -60,7 +60,7 @@ class Visit:
         """Move on to the next reading, if there is one."""
         while self.decisions:
             taken, options = self.decisions.pop()
-            if options.has(taken + 1) if isinstance(options, Search) else taken + 1 < options:
+            if options.has(taken + 1) if isinstance(options, Survivors) else taken + 1 < options:
                 self.decisions.append((taken + 1, options))
                 return True
         self.search.done = True

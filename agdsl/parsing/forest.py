@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from agdsl.errors import ParseError
 from agdsl.parsing.automaton import Automaton, State
-from agdsl.parsing.productions import Phrase, Production
-from agdsl.parsing.terminals import Scanner, Token
+from agdsl.parsing.productions import Nonterminal, Production
+from agdsl.parsing.terminals import InputText, Token
 
 # Ambiguous text can take cubic time, so the work has a limit: this much, and this much more a character.
 WORK, WORK_PER_CHARACTER = 5_000_000, 200
@@ -21,7 +21,9 @@ _Reduction = tuple[Production, int, "_Stack"]  # with this many symbols still to
 
 
 class Stretch(NamedTuple):
-    phrase: Phrase
+    """A slice of the text, and the phrase that it is read as."""
+
+    phrase: Nonterminal
     start: int
     end: int
 
@@ -34,7 +36,7 @@ class _Stack:
     def __init__(self, state: State, at: int) -> None:
         self.state, self.at = state, at
         self.below: dict[_Stack, None] = {}
-        self.jumps: dict[Phrase, tuple[_Stack, Phrase]] | None = None
+        self.jumps: dict[Nonterminal, tuple[_Stack, Nonterminal]] | None = None
 
 
 class _Findings:
@@ -61,16 +63,17 @@ class _Findings:
 class Forest:
     """Raises ParseError where there is no reading."""
 
-    def __init__(self, automaton: Automaton, scanner: Scanner) -> None:
+    def __init__(self, automaton: Automaton, scanner: InputText) -> None:
         self._automaton, self.scanner, size = automaton, scanner, len(scanner.text)
         self._found = _Findings(size)
-        self._jumped: dict[tuple[Phrase, int, int], list[tuple[_Stack, Phrase]]] = defaultdict(list)
+        self._jumped: dict[tuple[Nonterminal, int, int], list[tuple[_Stack, Nonterminal]]] = defaultdict(list)
         self._starting: dict[str, list[Token]] = {}
         self._allowance = WORK + WORK_PER_CHARACTER * size
         self.roots: list[Stretch] = []  # more than one only where ignored text at the end could be a token
         ahead = {0: {automaton.start: _Stack(automaton.start, 0)}}
         while ahead:
-            tops = ahead.pop(at := min(ahead))
+            at = min(ahead)
+            tops = ahead.pop(at)
             starts = scanner.starts(at)
             coming = self._tokens(starts)
             self._reduce(tops, at, None if starts[-1] == size else {token for token, _, _ in coming})
@@ -101,7 +104,8 @@ class Forest:
         """The tokens that can come next, each with its start and end."""
         text, found = self.scanner.text, []
         for start in starts[: -1 if starts[-1] == len(text) else None]:
-            if (character := text[start]) not in self._starting:
+            character = text[start]
+            if character not in self._starting:
                 self._starting[character] = [t for t in self._automaton.tokens if t.starts_with(character)]
             for token in self._starting[character]:
                 found += [(token, start, end) for end, _ in token.matches(text, start)]
@@ -131,7 +135,8 @@ class Forest:
         def pop(production: Production, left: int, stack: _Stack, below: _Stack) -> None:
             if left < len(production.body):
                 found.add(production.slots[left - 1], below.at, at, stack.at)
-            if (rest := (production, left - 1, below)) not in seen:
+            rest = (production, left - 1, below)
+            if rest not in seen:
                 seen.add(rest)
                 pending.append(rest)
 
@@ -146,14 +151,17 @@ class Forest:
                 for below in stack.below:
                     pop(production, left, stack, below)
                 continue
-            found.add((phrase := production.head).slot, stack.at, at, production.order)
+            phrase = production.head
+            found.add(phrase.slot, stack.at, at, production.order)
             if stack.state.gotos[phrase].tail and stack.at < at:
                 link = stack, phrase
                 stack, phrase = _jump(stack, phrase)
                 self._jumped[phrase, stack.at, at].append(link)
-            if (state := stack.state.gotos[phrase]) not in tops:
+            state = stack.state.gotos[phrase]
+            if state not in tops:
                 begin(_top(tops, state, at))
-            if stack not in (top := tops[state]).below:
+            top = tops[state]
+            if stack not in top.below:
                 top.below[stack] = None
                 for production, left in waiting.get(top, ()):
                     pop(production, left, top, stack)
@@ -162,7 +170,7 @@ class Forest:
             problem = "the text up to here can be read in too many ways; make the grammar less ambiguous"
             raise ParseError(problem, self.scanner.text, at)
 
-    def _record(self, production: Production, starts: list[_Stack], end: int) -> tuple[_Stack, Phrase]:
+    def _record(self, production: Production, starts: list[_Stack], end: int) -> tuple[_Stack, Nonterminal]:
         """Fill in one reduction that was jumped over."""
         for number in range(len(starts) - 1):
             self._found.add(production.slots[number], starts[number].at, end, starts[number + 1].at)
@@ -174,9 +182,10 @@ def _top(tops: _Tops, state: State, at: int) -> _Stack:
     return tops.get(state) or tops.setdefault(state, _Stack(state, at))
 
 
-def _chain(stack: _Stack, phrase: Phrase) -> tuple[Production, list[_Stack]] | None:
+def _chain(stack: _Stack, phrase: Nonterminal) -> tuple[Production, list[_Stack]] | None:
     """The one reduction that must follow this phrase on this stack, and where each of its symbols starts."""
-    if not (production := stack.state.gotos[phrase].tail):
+    production = stack.state.gotos[phrase].tail
+    if not production:
         return None
     starts = [stack]
     for _ in production.body[1:]:
@@ -186,7 +195,7 @@ def _chain(stack: _Stack, phrase: Phrase) -> tuple[Production, list[_Stack]] | N
     return production, starts[::-1]
 
 
-def _jump(stack: _Stack, phrase: Phrase) -> tuple[_Stack, Phrase]:
+def _jump(stack: _Stack, phrase: Nonterminal) -> tuple[_Stack, Nonterminal]:
     """The end of a chain of reductions. Each stack on the way remembers it."""
     crossed = []
     while not (stack.jumps and phrase in stack.jumps) and (path := _chain(stack, phrase)):
@@ -199,7 +208,7 @@ def _jump(stack: _Stack, phrase: Phrase) -> tuple[_Stack, Phrase]:
 
 
 def _unexpected(text: str, at: int, states: list[State]) -> ParseError:
-    expected = sorted({each for state in states for token in state.shifts for each in token.expected()})
+    expected = sorted({wanted for state in states for token in state.shifts for wanted in token.expected()})
     if len(expected) > _SHOWN:
         expected[_SHOWN - 1 :] = [f"one of {len(expected) - _SHOWN + 1} others"]
     expected += ["the end of the text"] * any(state.accepts for state in states)

@@ -16,7 +16,7 @@ from agdsl.parsing.terminals import Token, Words, token_of
 _COUNTED = 256
 
 
-class Phrase(NonTerminal):
+class Nonterminal(NonTerminal):
     """The text of a point, or of the rest of a repetition."""
 
     __eq__, __hash__ = object.__eq__, object.__hash__
@@ -31,7 +31,9 @@ class Production(Rule):
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 
-    def __init__(self, head: Phrase, body: Sequence[tuple[int, Phrase | Token]], choice: int, order: int):
+    def __init__(
+        self, head: Nonterminal, body: Sequence[tuple[int, Nonterminal | Token]], choice: int, order: int
+    ):
         self.head, self.choice = head, choice
         self.places = [place for place, _ in body]
         self.body = [symbol for _, symbol in body]
@@ -47,28 +49,28 @@ class Productions:
         self.all: list[Production] = []
         self._slots = count()  # Each phrase, and each symbol of a production, has a number of its own.
         self._literals: dict[str, Token] = {}
-        self._rules: dict[ChoicePoint, Phrase] = {}
+        self._rules: dict[ChoicePoint, Nonterminal] = {}
         self._pending: list[Choice] = []
         self.start = self._rule(engine.graph.start)
         for point in self._pending:
             self._choice(self._rules[point], point, None)
 
-    def _add(self, head: Phrase, choice: int, *parts: Sequence[Phrase | Token]) -> None:
+    def _add(self, head: Nonterminal, choice: int, *parts: Sequence[Nonterminal | Token]) -> None:
         body = [(place, symbol) for place, part in enumerate(parts) for symbol in part]
         production = Production(head, body, choice, len(self.all))
         self.all.append(production)
         production.slots += islice(self._slots, len(body))
 
-    def _phrase(self) -> Phrase:
-        return Phrase(next(self._slots))
+    def _phrase(self) -> Nonterminal:
+        return Nonterminal(next(self._slots))
 
-    def _rule(self, point: Choice) -> Phrase:
+    def _rule(self, point: Choice) -> Nonterminal:
         if point not in self._rules:
             self._rules[point] = self._phrase()
             self._pending.append(point)
         return self._rules[point]
 
-    def _choice(self, head: Phrase, point: Choice, owner: ir.Alternative | None) -> Phrase:
+    def _choice(self, head: Nonterminal, point: Choice, owner: ir.Alternative | None) -> Nonterminal:
         """`owner` is the alternative whose blocks a group sees."""
         possible = [(number, option) for number, option in enumerate(point.options) if option.weight != 0]
         for number, option in possible:
@@ -85,7 +87,7 @@ class Productions:
 
     def _element(
         self, element: ir.Element, point: ChoicePoint | None, owner: ir.Alternative
-    ) -> list[Phrase | Token]:
+    ) -> list[Nonterminal | Token]:
         match element, point:
             case ir.Text(text), _:
                 return self._literal(text)
@@ -106,14 +108,14 @@ class Productions:
                 return [self._open_ended(repeat, self._element(item, again.parts.get(0), owner))]
             case ir.Repeat(item) as repeat, Count(options=range() as counts, item=inner):
                 return [self._counted(repeat, counts, self._element(item, inner, owner))]
-        shown = "..".join(each.source for each in ir.arguments(element))
+        shown = "..".join(argument.source for argument in ir.arguments(element))
         kind = {ir.From: "`from {}`", ir.Range: "the range `{}`", ir.Repeat: "the count `~{}`"}[type(element)]
         raise self._refusal(kind.format(shown), element.span.line)
 
-    def _literal(self, text: str) -> list[Phrase | Token]:
+    def _literal(self, text: str) -> list[Nonterminal | Token]:
         return [self._literals.setdefault(text, Words({0: text}))] if text else []
 
-    def _open_ended(self, repeat: ir.Repeat, item: list[Phrase | Token]) -> Phrase:
+    def _open_ended(self, repeat: ir.Repeat, item: list[Nonterminal | Token]) -> Nonterminal:
         first, more = self._phrase(), self._phrase()
         self._add(more, 0)
         self._add(more, 1, self._literal(repeat.separator) + item, [more])
@@ -122,7 +124,7 @@ class Productions:
         self._add(first, int(repeat.operator == "*"), item, [more])
         return first
 
-    def _counted(self, repeat: ir.Repeat, counts: range, item: list[Phrase | Token]) -> Phrase:
+    def _counted(self, repeat: ir.Repeat, counts: range, item: list[Nonterminal | Token]) -> Nonterminal:
         """A chain of rules. Choice 1 reads an item, at place 0, and the rest, at place 1."""
         most = counts[-1] if counts else 0
         chain = [self._phrase() for _ in range(min(max(most, 1), _COUNTED + 1))]

@@ -15,9 +15,9 @@ from agdsl.engine.points import Choice, Count
 from agdsl.engine.runtime import Guard, Invalid, Signal, Veto
 from agdsl.engine.trace import ABOVE_ROOT, Step, Trace
 from agdsl.errors import ParseError
-from agdsl.parsing.decisions import Search, Visit
+from agdsl.parsing.decisions import Survivors, Visit
 from agdsl.parsing.forest import Forest, Stretch
-from agdsl.parsing.productions import Phrase, Production
+from agdsl.parsing.productions import Nonterminal, Production
 from agdsl.parsing.terminals import Token
 
 # Nodes that may be derived in vain: this many, and this many more a character.
@@ -46,11 +46,11 @@ class _Note:
 def first_reading(engine: Engine, program: Program, forest: Forest) -> list[int]:
     """The codons of the first reading that passes. Raises ParseError where none does."""
     with suppress(_Exhausted):  # Most texts pass at once, and are spared the cost of keeping searches.
-        return _Reader(engine, forest, searching=False).search(program)
-    return _Reader(engine, forest, searching=True).search(program)
+        return _Backtracker(engine, forest, searching=False).search(program)
+    return _Backtracker(engine, forest, searching=True).search(program)
 
 
-class _Reader(Trace):
+class _Backtracker(Trace):
     """A trace that answers each step from the forest, and backtracks after a veto."""
 
     def __init__(self, engine: Engine, forest: Forest, searching: bool) -> None:
@@ -58,8 +58,10 @@ class _Reader(Trace):
         self._engine, self._forest, self._text = engine, forest, forest.scanner.text
         nodes = engine.max_steps + WASTE + WASTE_PER_CHARACTER * len(self._text)
         super().__init__(SimpleNamespace(choose=self._answer), 0, nodes, math.inf)
-        self._searches: dict[Stretch, Search] = {}
-        self._top = self._visit = Visit(Search(single=True), None)  # `_visit` is the innermost unfinished one
+        self._searches: dict[Stretch, Survivors] = {}
+        self._top = self._visit = Visit(
+            Survivors(single=True), None
+        )  # `_visit` is the innermost unfinished one
         self._target = 0  # the index of the step to go back to
         self._failure: tuple[tuple[int, int], Stretch, Guard] | None = None  # the one that got furthest
 
@@ -117,7 +119,8 @@ class _Reader(Trace):
 
     def _answer(self, step: Step) -> int:
         while True:
-            if (choice := self._attempt(step)) is not None:
+            choice = self._attempt(step)
+            if choice is not None:
                 return choice
             if step.index > self._target:
                 raise _Backtrack
@@ -140,9 +143,13 @@ class _Reader(Trace):
             self._fail(step, None)  # A rule that derives itself adds no text.
             return None
         if self._searching and point.name and not around and not self._engine.wiring.inputs[point.name]:
-            if (search := self._searches.get(stretch)) is None:
-                search = self._searches[stretch] = Search(single=not self._engine.wiring.outputs[point.name])
-            if (inner := visit.enter(search)) is None:
+            search = self._searches.get(stretch)
+            if search is None:
+                search = self._searches[stretch] = Survivors(
+                    single=not self._engine.wiring.outputs[point.name]
+                )
+            inner = visit.enter(search)
+            if inner is None:
                 self._fail(step, None, hopeless=not search.survivors)
                 return None
             self._visit = inner
@@ -180,7 +187,7 @@ class _Reader(Trace):
         token, scanner = production.body[0], self._forest.scanner
         assert isinstance(token, Token)
         found = (
-            each for start in scanner.starts(stretch.start) for each in token.matches(scanner.text, start)
+            match for start in scanner.starts(stretch.start) for match in token.matches(scanner.text, start)
         )
         return visit.among([index for end, index in found if end == stretch.end])
 
@@ -189,7 +196,7 @@ class _Reader(Trace):
         start, parts = stretch.start, {}
         for number, symbol in enumerate(production.body):
             end = visit.among(self._forest.ends(production, number, start, stretch.end))
-            if type(symbol) is Phrase:
+            if type(symbol) is Nonterminal:
                 parts[production.places[number]] = Stretch(symbol, start, end)
             start = end
         return production, parts

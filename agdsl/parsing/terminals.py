@@ -31,6 +31,8 @@ class Token(Terminal):
 
 
 class Words(Token):
+    """One of some fixed strings."""
+
     def __init__(self, words: Mapping[int, str]) -> None:
         super().__init__("words")
         self._indices: dict[str, list[int]] = {}
@@ -54,6 +56,8 @@ class Words(Token):
 
 
 class Character(Token):
+    """A character of a range."""
+
     def __init__(self, options: values.Characters) -> None:
         super().__init__(f"{options[0]!r}..{options[options.size - 1]!r}")
         self._options = options
@@ -67,8 +71,10 @@ class Character(Token):
 
 
 class Integer(Token):
+    """A whole number of a range."""
+
     def __init__(self, options: range) -> None:
-        steps = f" in steps of {options.step}" * (options.step != 1)
+        steps = "" if options.step == 1 else f" in steps of {options.step}"
         super().__init__(f"a whole number from {options[0]} to {options[-1]}{steps}")
         self._options, self._longest = options, max(len(str(options[0])), len(str(options[-1])))
 
@@ -78,7 +84,9 @@ class Integer(Token):
                 yield at + len(number), self._options.index(int(number))
 
 
-class Real(Token):
+class RealNumber(Token):
+    """A number of a real range."""
+
     def __init__(self, options: values.Reals) -> None:
         super().__init__(f"a number from {options.low} to {options.high}")
         self._options = options
@@ -104,7 +112,7 @@ def token_of(options: values.Options) -> tuple[Token, list[int]]:
     if not values.size_of(options):
         return Words({}), []
     if isinstance(options, values.Reals):
-        return Real(options), []
+        return RealNumber(options), []
     if isinstance(options, values.Characters):
         return Character(options), []
     if isinstance(options, range):
@@ -115,7 +123,7 @@ def token_of(options: values.Options) -> tuple[Token, list[int]]:
     return Words(words), [index for index, word in sorted(words.items()) if not word]
 
 
-class Scanner:
+class InputText:
     """A text, and what may be ignored in it. With `sparing`, text is ignored only if no token can read it."""
 
     def __init__(self, text: str, ignore: re.Pattern[str] | None, sparing: bool) -> None:

@@ -54,8 +54,8 @@ class Barrier(CopyingTransformer):
         self._namespace, self._locals = namespace, code.local
         self._attributes, self._names = attributes, set(names)
         self._allows_aliases = not _has_hidden_reads(code)
-        while self._allows_aliases and not self._names >= (aliases := self._aliases(code)):
-            self._names |= aliases
+        while self._allows_aliases and self._aliases(code) - self._names:
+            self._names |= self._aliases(code)
 
     def _aliases(self, code: Code) -> set[str]:
         """The names on either side of an assignment that has a path on the other."""

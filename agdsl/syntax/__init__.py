@@ -9,7 +9,7 @@ from typing import Any
 
 from agdsl import ir
 from agdsl.errors import Diagnostic, GrammarError, UsageError
-from agdsl.syntax.source import MAX_SIZE, Fault, Source, TooManyFaults
+from agdsl.syntax.source import MAX_SIZE, Source, SyntaxFault, TooManyFaults
 
 DIALECTS = ("agr", "ponyge2", "grape")
 SUFFIXES = {".agr": "agr", ".bnf": "ponyge2", ".pybnf": "ponyge2"}
@@ -52,15 +52,17 @@ def read(
     text, found = Source(source[: MAX_SIZE + 1], str(path)), list[Any]()
     with suppress(TooManyFaults):
         if len(source) > MAX_SIZE:
-            text.report(Fault("limit", f"the grammar is longer than {MAX_SIZE:,} characters", 0, 0))
+            text.report(SyntaxFault("limit", f"the grammar is longer than {MAX_SIZE:,} characters", 0, 0))
         elif bad := re.search("[\0\ud800-\udfff]", text.text):
-            text.report(Fault("encoding", f"{bad[0]!a} is not text", *bad.span(), "save the file as UTF-8"))
+            text.report(
+                SyntaxFault("encoding", f"{bad[0]!a} is not text", *bad.span(), "save the file as UTF-8")
+            )
         else:
             found.extend(_statements(text, dialect))
-    rules = tuple(each for each in found if isinstance(each, ir.Rule))
-    declarations = tuple(each for each in found if isinstance(each, ir.Declaration))
-    python = tuple(each for each in found if isinstance(each, ir.Block))
-    trees = tuple(each for each in found if isinstance(each, ir.Tree))
+    rules = tuple(item for item in found if isinstance(item, ir.Rule))
+    declarations = tuple(item for item in found if isinstance(item, ir.Declaration))
+    python = tuple(item for item in found if isinstance(item, ir.Block))
+    trees = tuple(item for item in found if isinstance(item, ir.Tree))
     if start is None:
         roots = (tree.root.symbol for tree in trees if tree.kind == "initial")
         start = rules[0].name if rules else next(roots, "")
@@ -79,6 +81,6 @@ def _statements(source: Source, dialect: str) -> Iterator[Any]:
         from agdsl.syntax.agr import statements
 
         return statements(source)
-    from agdsl.syntax.bnf import Reader
+    from agdsl.syntax.bnf import BnfReader
 
-    return Reader(source, dialect).rules()
+    return BnfReader(source, dialect).rules()

@@ -10,7 +10,7 @@ from lark import Lark, Token, Tree, UnexpectedToken
 from lark.lexer import Lexer
 
 from agdsl import ir
-from agdsl.syntax.source import MAX_DEPTH, MAX_NESTING, Fault, Source
+from agdsl.syntax.source import MAX_DEPTH, MAX_NESTING, Source, SyntaxFault
 from agdsl.syntax.tokens import Scanner, too_nested
 
 Statement = ir.Rule | ir.Declaration | ir.Block | ir.Tree
@@ -33,7 +33,9 @@ node: SYMBOL BANG? (STAR | LEFT (node | leaf)* RIGHT)?
 """
 
 
-class _Tokens(Lexer):
+class _ScannedTokens(Lexer):
+    """Hands lark the tokens that the scanner has found."""
+
     def __init__(self, configuration: object) -> None:
         pass
 
@@ -43,7 +45,7 @@ class _Tokens(Lexer):
 
 @cache
 def _parser() -> Lark:
-    return Lark(_NOTATION, parser="lalr", lexer=_Tokens)
+    return Lark(_NOTATION, parser="lalr", lexer=_ScannedTokens)
 
 
 def statements(source: Source) -> Iterator[Statement]:
@@ -57,7 +59,7 @@ def statements(source: Source) -> Iterator[Statement]:
             from agdsl.syntax.causes import explain
 
             fault = explain(source, scanner.seen, at_end=error.token.type == "$END")
-        except Fault as error:
+        except SyntaxFault as error:
             fault = error
         source.report(fault)
         if scanner.seen and scanner.seen[0].type in ("HEAD", "DECLARE"):
@@ -75,6 +77,8 @@ def _edges(part: Any) -> tuple[int, int]:
 
 
 class _Builder:
+    """Makes the IR from lark's trees."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
 
@@ -99,14 +103,15 @@ class _Builder:
         given = {}
         for part in rest:
             keyword, code = getattr(part, "children", (part, part))  # a block has no keyword
-            if (name := keyword.type.lower()) in given:
+            name = keyword.type.lower()
+            if name in given:
                 message = f"this alternative has a second `{name}`"
-                raise Fault("syntax", message, *_edges(part), "join the two in one expression")
+                raise SyntaxFault("syntax", message, *_edges(part), "join the two in one expression")
             given[name] = code.value
         return ir.Alternative(self.elements(sequence, 0), **given, span=self.span(tree))
 
     def elements(self, sequence: Any, depth: int) -> tuple[ir.Element, ...]:
-        return tuple(self.element(each, depth) for each in sequence.children)
+        return tuple(self.element(child, depth) for child in sequence.children)
 
     def element(self, tree: Any, depth: int) -> ir.Element:
         if depth > MAX_NESTING:
@@ -136,7 +141,7 @@ class _Builder:
 
     def node(self, tree: Any, depth: int) -> ir.TreeNode:
         if depth > MAX_DEPTH:
-            raise Fault("limit", f"this tree is more than {MAX_DEPTH} deep", *_edges(tree))
+            raise SyntaxFault("limit", f"this tree is more than {MAX_DEPTH} deep", *_edges(tree))
         signs = {part.type for part in tree.children if isinstance(part, Token)}
         children = tuple(
             self.node(part, depth + 1) if part.data == "node" else self.element(part, 0)
@@ -155,4 +160,6 @@ def _text(token: Any) -> str:
             return value
         case ast.Constant(None):  # its fault is already reported
             return str(token.value.source)
-    raise Fault("syntax", "this must be a plain string", *_edges(token), "remove the letter before the quote")
+    raise SyntaxFault(
+        "syntax", "this must be a plain string", *_edges(token), "remove the letter before the quote"
+    )

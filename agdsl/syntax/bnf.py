@@ -12,7 +12,7 @@ from itertools import groupby
 
 from agdsl import ir
 from agdsl.syntax.embedded import NAME, SYMBOL
-from agdsl.syntax.source import Fault, Source
+from agdsl.syntax.source import Source, SyntaxFault
 
 _QUOTED = r"""'[^'\n]*'|"[^"\n]*\""""
 _HEAD = rf"(?P<head>{SYMBOL})\s*::="
@@ -30,7 +30,9 @@ _FOREIGN = re.compile(
 )
 
 
-class Reader:
+class BnfReader:
+    """Reads rules as PonyGE2 or GRAPE does."""
+
     def __init__(self, source: Source, dialect: str) -> None:
         self.source, self.text, self.grape = source, source.text, dialect == "grape"
         self.marks = list((_GRAPE_MARKS if self.grape else _PONYGE2_MARKS).finditer(self.text))
@@ -53,8 +55,8 @@ class Reader:
                 alternatives = tuple(self._alternatives(head, self.marks[first + 1 : last], end))
                 if not alternatives:
                     help = 'write `""` for the empty alternative'
-                    raise Fault("empty-alternative", "this rule has no alternative", *head.span(), help)
-            except Fault as fault:
+                    raise SyntaxFault("empty-alternative", "this rule has no alternative", *head.span(), help)
+            except SyntaxFault as fault:
                 self.source.report(fault)
                 alternatives = ()
             yield ir.Rule(head["head"][1:-1], alternatives, span=self.source.span(*head.span("head")))
@@ -65,7 +67,7 @@ class Reader:
         if stray := next((mark for mark in marks if mark.lastgroup == "quote"), None):
             other = "'" if stray[0] == '"' else '"'
             help = f"close it on this line, or write {other}{stray[0]}{other} for the character"
-            raise Fault("unclosed", "this quote is never closed", *stray.span(), help)
+            raise SyntaxFault("unclosed", "this quote is never closed", *stray.span(), help)
         cuts = [
             mark.span() for mark in marks if mark.lastgroup
         ]  # in PonyGE2 a comment ends an alternative too
@@ -98,11 +100,11 @@ class Reader:
     def _range(self, start: int, end: int) -> ir.Range:
         if self.text.startswith("GE_GENERATE", start):
             message = "`GE_GENERATE` runs Python, and a BNF file runs no code here"
-            raise Fault("foreign-notation", message, start, end, "in a .agr file, write `from ( ... )`")
+            raise SyntaxFault("foreign-notation", message, start, end, "in a .agr file, write `from ( ... )`")
         size = self.text[start:end].removeprefix("GE_RANGE:").strip()
         if not re.fullmatch(rf"0*[1-9]\d{{0,17}}|{NAME}", size, re.ASCII) or keyword.iskeyword(size):
             message = "`GE_RANGE:` takes a number from 1, or a name such as `dataset_n_vars`"
-            raise Fault("syntax", message, start, end, "make it an alternative by itself")
+            raise SyntaxFault("syntax", message, start, end, "make it an alternative by itself")
         low, high = "0", str(int(size) - 1) if size.isdigit() else f"({size} - 1)"
         return ir.Range(literal(low), literal(high), span=self.source.span(start, end))
 
@@ -135,7 +137,7 @@ class Reader:
                 )
             else:
                 continue
-            self.source.report(Fault("foreign-notation", cause[0], *found.span(kind), cause[1]))
+            self.source.report(SyntaxFault("foreign-notation", cause[0], *found.span(kind), cause[1]))
 
 
 def literal(source: str) -> ir.Expression:

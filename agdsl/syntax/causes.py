@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from agdsl.syntax.source import Fault, Source
+from agdsl.syntax.source import Source, SyntaxFault
 
 _CURLY = "“”‘’„«»`´"
 _ARG = "a number, a name, `<ref>.attr`, or a Python expression in parentheses"
@@ -29,7 +29,7 @@ _WANTS = {
 }
 
 
-def explain(source: Source, seen: list[Any], at_end: bool) -> Fault:
+def explain(source: Source, seen: list[Any], at_end: bool) -> SyntaxFault:
     """`seen` ends with the offending token, unless the statement ended too early."""
     token, before = seen[-1], seen if at_end else seen[:-1]
     kind, previous = "END" if at_end else token.type, before[-1].type if before else ""
@@ -37,8 +37,8 @@ def explain(source: Source, seen: list[Any], at_end: bool) -> Fault:
     word, rest = source.text[start:end], source.text[start : source.line_end(start)]
     opened = _open_brackets(before)
 
-    def fault(code: str, message: str, help: str, at: Any = token) -> Fault:
-        return Fault(code, message, at.start_pos, at.end_pos, help)
+    def fault(code: str, message: str, help: str, at: Any = token) -> SyntaxFault:
+        return SyntaxFault(code, message, at.start_pos, at.end_pos, help)
 
     if kind == "STRAY" and word in _CURLY:
         return fault("curly-quote", f"`{word}` is not a quote that starts a string", 'write a straight `"`')
@@ -79,10 +79,10 @@ def explain(source: Source, seen: list[Any], at_end: bool) -> Fault:
         return fault("syntax", "a range has two dots", 'write `0..9` or `"a".."z"`')
     if kind == "STRAY" and (spaced := re.match(r"<([\w -]+)>", rest)):
         help = f"write `<{'_'.join(spaced[1].split())}>`"
-        return Fault("syntax", "a symbol's name cannot hold spaces", start, start + spaced.end(), help)
+        return SyntaxFault("syntax", "a symbol's name cannot hold spaces", start, start + spaced.end(), help)
     if kind == "STRAY" and (unclosed := re.match(r"<[\w-]+", rest)) and word == "<":
         help = f'write `{unclosed[0]}>`, or `"<"` for the character'
-        return Fault("unclosed", "this symbol has no `>`", start, start + unclosed.end(), help)
+        return SyntaxFault("unclosed", "this symbol has no `>`", start, start + unclosed.end(), help)
     if kind == "STRAY" and word.startswith("<") and len(word) > 1:
         return fault("syntax", "an attribute is not an element", f'write `f"{{{word}}}"` for its text')
     if kind == "STRAY" and word == ";" and not rest[1:].strip():

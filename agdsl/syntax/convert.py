@@ -11,7 +11,7 @@ from attrs import evolve
 from agdsl import ir
 from agdsl.errors import UsageError
 from agdsl.syntax import ponyge2, writer
-from agdsl.syntax.bnf import Reader, literal
+from agdsl.syntax.bnf import BnfReader, literal
 from agdsl.syntax.source import Source
 
 _READ_A_CODON = ir.From(literal('[""]'))
@@ -19,7 +19,7 @@ _READ_A_CODON = ir.From(literal('[""]'))
 
 def convert(source: str, path: str, dialect: str, params: Mapping[str, Any]) -> str:
     """`source` must have no errors."""
-    reader = Reader(Source(source), dialect)
+    reader = BnfReader(Source(source), dialect)
     written = list(reader.rules())
     # A param stays one only where a range can take its rule's place.
     kept = tuple(
@@ -35,7 +35,7 @@ def convert(source: str, path: str, dialect: str, params: Mapping[str, Any]) -> 
     if dialect == "ponyge2":
         grammar = ponyge2.with_indentation(grammar)
 
-    head = [f"python {writer.block(each, '')}" for each in grammar.python]
+    head = [f"python {writer.block(piece, '')}" for piece in grammar.python]
     head += [writer.declaration(ponyge2.UNIT_CODONS)] * by_option
     for param in ponyge2.declare(kept, params):
         unset = f"param {param.name} = None  # set it with -D {param.name}=N, or from the host"
@@ -46,7 +46,7 @@ def convert(source: str, path: str, dialect: str, params: Mapping[str, Any]) -> 
         )
     comments = _comments_by_rule(reader, written)
     body = ["\n".join([*comments[rule.name], writer.rule(rule)]) for rule in grammar.rules]
-    spaced = "".join(f"\n{each}\n\n" if "\n" in each else f"{each}\n" for each in body)
+    spaced = "".join(f"\n{statement}\n\n" if "\n" in statement else f"{statement}\n" for statement in body)
     return ("\n".join(head) + "\n\n" + spaced.replace("\n\n\n", "\n\n").lstrip()).strip() + "\n"
 
 
@@ -62,20 +62,22 @@ def _expand(rule: ir.Rule, params: Mapping[str, Any]) -> ir.Rule:
 
 def _tidy(rule: ir.Rule, by_option: bool, unit: bool) -> ir.Rule:
     alternatives = rule.alternatives
-    runs = [(each, len(list(run))) for each, run in groupby(alternatives)]
+    runs = [(alternative, len(list(run))) for alternative, run in groupby(alternatives)]
     if unit and not by_option:
         alternatives = (ir.Alternative((_READ_A_CODON, *alternatives[0].elements)),)
     elif not by_option and (ends := _range_ends(alternatives)):
         alternatives = (ir.Alternative((ir.Range(*map(literal, ends)),)),)
     elif len(runs) > 1:
-        alternatives = tuple(evolve(each, weight=literal(str(n))) if n > 1 else each for each, n in runs)
+        alternatives = tuple(
+            evolve(alternative, weight=literal(str(n))) if n > 1 else alternative for alternative, n in runs
+        )
     return evolve(rule, alternatives=alternatives)
 
 
 def _range_ends(alternatives: tuple[ir.Alternative, ...]) -> tuple[str, str] | None:
     """Where the alternatives count up through numbers or letters."""
-    lone = (each.elements[0] for each in alternatives if len(each.elements) == 1)
-    texts = [each.value for each in lone if isinstance(each, ir.Text)]
+    lone = (alternative.elements[0] for alternative in alternatives if len(alternative.elements) == 1)
+    texts = [element.value for element in lone if isinstance(element, ir.Text)]
     if len(texts) < max(4, len(alternatives)):
         return None
     first = texts[0]
@@ -86,7 +88,7 @@ def _range_ends(alternatives: tuple[ir.Alternative, ...]) -> tuple[str, str] | N
     return None
 
 
-def _comments_by_rule(reader: Reader, rules: list[ir.Rule]) -> dict[str, list[str]]:
+def _comments_by_rule(reader: BnfReader, rules: list[ir.Rule]) -> dict[str, list[str]]:
     """A comment goes above the rule that it stands in or before."""
     ends = [rule.alternatives[-1].span.end_line for rule in rules]
     found = defaultdict(list)

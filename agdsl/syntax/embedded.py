@@ -5,7 +5,7 @@
 
 import re
 
-from agdsl.syntax.source import MAX_DEPTH, Fault
+from agdsl.syntax.source import MAX_DEPTH, SyntaxFault
 
 SYMBOL = r"<[^\s<>|]+>"
 NAME = r"[^\W\d]\w*"
@@ -42,7 +42,7 @@ class Scan:
             help = f"close it with `{CLOSERS[opener]}`"
             if re.compile(r".*#.*\}").match(self.text, start):
                 help += " before the `#`, which makes the rest of the line a comment"
-            raise Fault("unclosed", f"this `{opener}` is never closed", start, start + 1, help)
+            raise SyntaxFault("unclosed", f"this `{opener}` is never closed", start, start + 1, help)
         return stop + 1
 
     def line(self, start: int) -> int:
@@ -51,7 +51,8 @@ class Scan:
 
     def operand(self, start: int) -> int | None:
         """The end of the ARG that begins at `start`, if one does."""
-        if not (found := _OPERAND.match(self.text, start)):
+        found = _OPERAND.match(self.text, start)
+        if not found:
             return None
         if found["bracket"]:
             return self.bracket(start)
@@ -75,7 +76,7 @@ class Scan:
         at, formatted = start + len(opening), "f" in opening.lower()
         self._strings += 1
         if self._strings > MAX_DEPTH:
-            raise Fault("limit", f"f-strings are nested more than {MAX_DEPTH} deep", start, at)
+            raise SyntaxFault("limit", f"f-strings are nested more than {MAX_DEPTH} deep", start, at)
         fields = 0  # open ones, of which this is the format specification
         while (found := _IN_STRING.search(self.text, at)) and (found[0] != "\n" or len(quote) == 3):
             at = found.end()
@@ -90,19 +91,19 @@ class Scan:
             elif found[0] == "}" and fields:
                 fields -= 1
         help = f"close it with {quote}; a line break inside it is written \\n"
-        raise Fault("unclosed", "this string is never closed", start, start + len(opening), help)
+        raise SyntaxFault("unclosed", "this string is never closed", start, start + len(opening), help)
 
     def _field(self, start: int) -> int:
         try:
             stop, _ = self._code(start, ":}")
-        except Fault as fault:
+        except SyntaxFault as fault:
             if fault.code == "limit":
                 raise
         else:
             if self.text.startswith((":", "}"), stop):
                 return stop
         help = "close it with `}`, or write `{{` for the character"
-        raise Fault("unclosed", "this `{` in an f-string is never closed", start - 1, start, help)
+        raise SyntaxFault("unclosed", "this `{` in an f-string is never closed", start - 1, start, help)
 
     def _code(self, at: int, stops: str) -> tuple[int, int]:
         """Where the first of `stops` outside brackets is, and where the code before it ends."""
@@ -125,10 +126,12 @@ class Scan:
             elif piece in CLOSERS:
                 opened.append(at)
                 if len(opened) > MAX_DEPTH:
-                    raise Fault("limit", f"brackets are nested more than {MAX_DEPTH} deep", at, at + 1)
+                    raise SyntaxFault("limit", f"brackets are nested more than {MAX_DEPTH} deep", at, at + 1)
             elif piece in (")", "]", "}"):
                 if not opened:
-                    raise Fault("python-syntax", f"this `{piece}` closes nothing", at, at + 1, "remove it")
+                    raise SyntaxFault(
+                        "python-syntax", f"this `{piece}` closes nothing", at, at + 1, "remove it"
+                    )
                 if CLOSERS[self.text[opened[-1]]] != piece:
                     break
                 opened.pop()
@@ -138,7 +141,9 @@ class Scan:
         if opened:
             opener = self.text[opened[-1]]
             help = f"close it with `{CLOSERS[opener]}`"
-            raise Fault("unclosed", f"this `{opener}` is never closed", opened[-1], opened[-1] + 1, help)
+            raise SyntaxFault(
+                "unclosed", f"this `{opener}` is never closed", opened[-1], opened[-1] + 1, help
+            )
         return at, end
 
 

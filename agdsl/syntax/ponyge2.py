@@ -22,7 +22,7 @@ def complete(source: Source, grammar: ir.Grammar, params: Mapping[str, Any]) -> 
     """The grammar that maps as PonyGE2 does. A param that was not given is declared with no value."""
     room, rules = MAX_EXPANSION, []
     for rule in grammar.rules:
-        wanted = sum(size(each, params) for each in ranges(rule))
+        wanted = sum(size(ge_range, params) for ge_range in ranges(rule))
         if wanted > room:
             message, help = (
                 f"`GE_RANGE` gives more than {MAX_EXPANSION:,} alternatives",
@@ -38,7 +38,11 @@ def complete(source: Source, grammar: ir.Grammar, params: Mapping[str, Any]) -> 
 
 
 def ranges(rule: ir.Rule) -> Iterator[ir.Range]:
-    return (each.elements[0] for each in rule.alternatives if isinstance(each.elements[0], ir.Range))
+    return (
+        alternative.elements[0]
+        for alternative in rule.alternatives
+        if isinstance(alternative.elements[0], ir.Range)
+    )
 
 
 def param_of(ge_range: ir.Range) -> str | None:
@@ -46,17 +50,23 @@ def param_of(ge_range: ir.Range) -> str | None:
 
 
 def declare(rules: tuple[ir.Rule, ...], params: Mapping[str, Any]) -> list[ir.Declaration]:
-    wanted = {name: each for rule in rules[::-1] for each in ranges(rule) if (name := param_of(each))}
+    wanted = {
+        name: ge_range for rule in rules[::-1] for ge_range in ranges(rule) if (name := param_of(ge_range))
+    }
     return [
         ir.Declaration(
-            "param", name, literal(str(size(each, params))) if name in params else None, span=each.span
+            "param",
+            name,
+            literal(str(size(ge_range, params))) if name in params else None,
+            span=ge_range.span,
         )
-        for name, each in sorted(wanted.items())
+        for name, ge_range in sorted(wanted.items())
     ]
 
 
 def size(ge_range: ir.Range, params: Mapping[str, Any]) -> int:
-    if (name := param_of(ge_range)) is None:
+    name = param_of(ge_range)
+    if name is None:
         return int(ge_range.high.literal) + 1
     value = params.get(name, 2)  # a stand-in, good enough to check the file with
     if not isinstance(value, Integral) or int(value) < 1:
@@ -66,12 +76,12 @@ def size(ge_range: ir.Range, params: Mapping[str, Any]) -> int:
 
 def expand(rule: ir.Rule, params: Mapping[str, Any]) -> ir.Rule:
     alternatives: list[ir.Alternative] = []
-    for each in rule.alternatives:
-        if isinstance(first := each.elements[0], ir.Range):
-            numbers = (ir.Text(str(number), span=each.span) for number in range(size(first, params)))
-            alternatives += (ir.Alternative((number,), span=each.span) for number in numbers)
+    for alternative in rule.alternatives:
+        if isinstance(first := alternative.elements[0], ir.Range):
+            numbers = (ir.Text(str(number), span=alternative.span) for number in range(size(first, params)))
+            alternatives += (ir.Alternative((number,), span=alternative.span) for number in numbers)
         else:
-            alternatives.append(each)
+            alternatives.append(alternative)
     return evolve(rule, alternatives=tuple(alternatives))
 
 
@@ -84,8 +94,8 @@ def with_indentation(grammar: ir.Grammar) -> ir.Grammar:
     used = {
         element.name
         for rule in grammar.rules
-        for each in rule.alternatives
-        for element in each.elements
+        for alternative in rule.alternatives
+        for element in alternative.elements
         if isinstance(element, ir.Symbol)
     }
     if name in used:  # inner nodes must keep their marks, and a rule round the root would read a codon
@@ -94,7 +104,9 @@ def with_indentation(grammar: ir.Grammar) -> ir.Grammar:
             name += "_"
     after = _block(f"{{ <{name}>.text = indent(<{name}>.text) }}")
     root = evolve(
-        root, name=name, alternatives=tuple(evolve(each, after=after) for each in root.alternatives)
+        root,
+        name=name,
+        alternatives=tuple(evolve(alternative, after=after) for alternative in root.alternatives),
     )
     imports = _block("{ from agdsl.lib.indentation import indent }")
     return evolve(grammar, rules=(root, *others), python=(imports,), start=name)

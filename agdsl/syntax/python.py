@@ -12,7 +12,7 @@ from itertools import count
 from typing import Any
 
 from agdsl import ir
-from agdsl.syntax.source import MAX_DEPTH, Fault, Source
+from agdsl.syntax.source import MAX_DEPTH, Source, SyntaxFault
 
 Marks = list[tuple[int, str]]
 
@@ -23,7 +23,7 @@ _WARNING_FILTERS = threading.Lock()  # `catch_warnings` restores the wrong filte
 
 
 def expression(source: Source, start: int, end: int, marks: Marks) -> ir.Expression:
-    piece = _Piece(source, start, end, marks, dedent=False)
+    piece = _Snippet(source, start, end, marks, dedent=False)
     tree = piece.parse("eval")
     return ir.Expression(piece.text, tree.body if tree else ast.Constant(None), span=source.span(start, end))
 
@@ -31,12 +31,14 @@ def expression(source: Source, start: int, end: int, marks: Marks) -> ir.Express
 def block(source: Source, start: int, end: int, marks: Marks) -> ir.Block:
     """`start` and `end` include the braces."""
     inside = source.text[start + 1 : end - 1].rstrip()
-    piece = _Piece(source, start + 1 + len(inside) - len(inside.lstrip()), start + 1 + len(inside), marks)
+    piece = _Snippet(source, start + 1 + len(inside) - len(inside.lstrip()), start + 1 + len(inside), marks)
     tree = piece.parse("exec")
     return ir.Block(piece.text, tuple(tree.body) if tree else (), span=source.span(start, end))
 
 
-class _Piece:
+class _Snippet:
+    """One expression or block, cut out of the file and masked."""
+
     def __init__(self, source: Source, start: int, end: int, marks: Marks, dedent: bool = True) -> None:
         self.source, self.start, self.end = source, start, end
         self.first_line, column = source.position(start)
@@ -80,8 +82,8 @@ class _Piece:
         except SyntaxError as error:
             self.source.report(self._explain(error))
         except (RecursionError, MemoryError):
-            self.source.report(Fault("limit", _TOO_DEEP, self.start, self.end))
-        except Fault as fault:
+            self.source.report(SyntaxFault("limit", _TOO_DEEP, self.start, self.end))
+        except SyntaxFault as fault:
             self.source.report(fault)
         return None
 
@@ -95,7 +97,7 @@ class _Piece:
                 if not error.msg.startswith("no binding for nonlocal"):  # a block's names will be locals
                     start = self._offset(error.lineno or 1, (error.offset or 1) - 1)
                     end = self._offset(error.end_lineno or 1, (error.end_offset or 1) - 1)
-                    raise Fault("python-syntax", error.msg, start, end, _advice(error.msg)) from None
+                    raise SyntaxFault("python-syntax", error.msg, start, end, _advice(error.msg)) from None
         return tree
 
     def _offset(self, line: int, byte_column: int) -> int:
@@ -103,7 +105,7 @@ class _Piece:
         offset = self.source.offset(self.first_line + line - 1, byte_column + self.shifts[line - 1])
         return max(self.start, min(offset, self.end))
 
-    def _explain(self, error: SyntaxError) -> Fault:
+    def _explain(self, error: SyntaxError) -> SyntaxFault:
         lines = self.masked.split("\n")
 
         def offset(line: int | None, column: int | None) -> int:
@@ -113,11 +115,11 @@ class _Piece:
         start = offset(error.lineno, error.offset)
         end = max(start + 1, offset(error.end_lineno, error.end_offset))
         line = self.source.line(self.source.position(start)[0])
-        return Fault("python-syntax", error.msg, start, end, _advice(error.msg, line))
+        return SyntaxFault("python-syntax", error.msg, start, end, _advice(error.msg, line))
 
     def _restore(self, node: Any, depth: int) -> Any:
         if depth > MAX_DEPTH:
-            raise Fault("limit", _TOO_DEEP, self.start, self.end, "split it into several statements")
+            raise SyntaxFault("limit", _TOO_DEEP, self.start, self.end, "split it into several statements")
         for name, value in ast.iter_fields(node):
             if isinstance(value, list):
                 value[:] = [self._restore(v, depth + 1) if isinstance(v, ast.AST) else v for v in value]
@@ -143,7 +145,9 @@ class _Piece:
         if isinstance(node, ast.Constant):  # f"{<a>.x=}" repeats its own text
             node.value = re.sub("(.)_+", lambda found: self.refs.get(found[1], found[0]), value)
         elif value[0] in self.refs and field != "id":
-            raise Fault("python-syntax", f"`{self.refs[value[0]]}` cannot stand here", self.start, self.end)
+            raise SyntaxFault(
+                "python-syntax", f"`{self.refs[value[0]]}` cannot stand here", self.start, self.end
+            )
 
     def _statement(self, node: ast.stmt) -> ast.stmt:
         if not isinstance(node, ast.Assert | ast.Expr | ast.AugAssign):
@@ -155,7 +159,7 @@ class _Piece:
             case ast.Assert(test, message) if written.startswith("require"):
                 if message:
                     help = "join conditions with `and`, and put the reason in a comment"
-                    raise Fault("python-syntax", "`require` takes one expression", start, end, help)
+                    raise SyntaxFault("python-syntax", "`require` takes one expression", start, end, help)
                 return ast.copy_location(ir.Require(test), node)  # type: ignore[call-arg, arg-type]
             case ast.Expr(
                 ast.Compare(ir.Ref() as a, [ast.Lt()], [ast.UnaryOp(ast.USub(), ir.Ref() as b)])
@@ -165,7 +169,7 @@ class _Piece:
                 a.ctx = b.ctx = ast.Store()
                 return ast.copy_location(ir.Link(a, b), node)  # type: ignore[call-arg, arg-type]
             case ast.AugAssign(op=ast.LShift()) if "←" in written and "<<=" not in written:
-                raise Fault("python-syntax", "`←` needs an attribute on each side", start, end, _LINKS)
+                raise SyntaxFault("python-syntax", "`←` needs an attribute on each side", start, end, _LINKS)
         return node
 
 

@@ -12,7 +12,7 @@ MAX_DEPTH = 100  # Python syntax trees and elementary trees, which later stages 
 MAX_FAULTS = 100
 
 
-class Fault(Exception):
+class SyntaxFault(Exception):
     """Abandons the piece being read. Offsets count characters from 0."""
 
     def __init__(self, code: str, message: str, start: int, end: int, help: str = "") -> None:
@@ -20,6 +20,8 @@ class Fault(Exception):
 
 
 class Source:
+    """A file's text, with its line positions and the faults found in it."""
+
     def __init__(self, text: str, path: str = "") -> None:
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.path = path
@@ -47,7 +49,7 @@ class Source:
             byte_column = len(self.line(line).encode()[:byte_column].decode(errors="ignore"))
         return min(self.line_starts[line - 1] + byte_column, len(self.text))
 
-    def report(self, fault: Fault) -> None:
+    def report(self, fault: SyntaxFault) -> None:
         span = self.span(fault.start, max(fault.start, fault.end))
         self.faults.append(Diagnostic(fault.code, "error", fault.message, span, self.path, fault.help))
         if len(self.faults) == MAX_FAULTS:

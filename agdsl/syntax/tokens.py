@@ -9,7 +9,7 @@ from lark import Token
 from agdsl import ir
 from agdsl.syntax import python
 from agdsl.syntax.embedded import NAME, NUMBER, QUOTE, REF, SYMBOL, Scan
-from agdsl.syntax.source import MAX_NESTING, Fault, Source
+from agdsl.syntax.source import MAX_NESTING, Source, SyntaxFault
 
 GAP = r"(?:\s|\#.*)*+"
 
@@ -85,7 +85,7 @@ class Scanner:
         name = found[kind].strip("<>")
         if found.re is _MISWRITTEN_HEAD:
             message = "a rule begins with its symbol in angle brackets, then `::=`"
-            self.source.report(Fault("rule-head", message, *found.span(), f"write `<{name}> ::=`"))
+            self.source.report(SyntaxFault("rule-head", message, *found.span(), f"write `<{name}> ::=`"))
         keyword = re.split(r"\W", found[0])[0].replace("ised", "ized")
         return _token(kind, name if kind == "HEAD" else (keyword, name), *found.span(kind))
 
@@ -121,14 +121,14 @@ class Scanner:
         """Only the `..` that follows tells `(n - 1)..9` from a group."""
         try:
             end = scan.operand(self.at)
-        except Fault:
+        except SyntaxFault:
             return None
         return end if end and self.text.startswith("..", self._skip(end)) else None
 
 
-def too_nested(start: int, end: int) -> Fault:
+def too_nested(start: int, end: int) -> SyntaxFault:
     message = f"groups and repetitions are nested more than {MAX_NESTING} deep"
-    return Fault("limit", message, start, end, "move the inner part to a rule of its own")
+    return SyntaxFault("limit", message, start, end, "move the inner part to a rule of its own")
 
 
 def _token(kind: str, value: Any, start: int, end: int) -> Token:

@@ -7,7 +7,7 @@ WIDTH = 100
 
 def write(grammar: ir.Grammar) -> str:
     """The whole grammar. Its start symbol is that of its first rule."""
-    head = [f"python {block(each, '')}" for each in grammar.python]
+    head = [f"python {block(piece, '')}" for piece in grammar.python]
     head += map(declaration, grammar.declarations)
     sections = ["\n".join(head), *map(rule, grammar.rules), "\n".join(map(tree, grammar.trees))]
     return "\n\n".join(filter(None, sections)) + "\n"
@@ -21,7 +21,7 @@ def rule(written: ir.Rule) -> str:
     """On one line where it fits. Otherwise short alternatives fill their lines, and others get one each."""
     head = f"<{written.name}> ::="
     margin = " " * (len(head) - 1)
-    choices = [alternative(each, margin + "  ") for each in written.alternatives]
+    choices = [alternative(way, margin + "  ") for way in written.alternatives]
     fill = max(map(len, choices)) <= 12 or len(f"{head} {' | '.join(choices)}") <= WIDTH
     lines = [f"{head} {choices[0]}"]
     for choice in choices[1:]:
@@ -33,8 +33,9 @@ def rule(written: ir.Rule) -> str:
 
 
 def alternative(written: ir.Alternative, margin: str = "") -> str:
-    parts = [element(each) for each in written.elements]
-    parts += [f"{word} {guard.source}" for word in ("when", "weight") if (guard := getattr(written, word))]
+    parts = [element(inner) for inner in written.elements]
+    guards = {"when": written.when, "weight": written.weight}
+    parts += [f"{word} {guard.source}" for word, guard in guards.items() if guard]
     parts += [block(written.block, margin)] if written.block else []
     parts += [f"after {block(written.after, margin)}"] if written.after else []
     return " ".join(parts)
@@ -77,10 +78,10 @@ def tree(written: ir.Tree) -> str:
 
 
 def node(written: ir.TreeNode) -> str:
-    head = f"<{written.symbol}>" + "!" * (not written.adjoinable) + "*" * written.foot
+    head = f"<{written.symbol}>" + ("" if written.adjoinable else "!") + ("*" if written.foot else "")
     if written.children is None:
         return head
-    parts = [node(each) if isinstance(each, ir.TreeNode) else element(each) for each in written.children]
+    parts = [node(child) if isinstance(child, ir.TreeNode) else element(child) for child in written.children]
     inside = " ".join(parts)
     return (
         f"{head}[{inside}]"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from agdsl import ir
-from agdsl.analysis.trees import Address, Step, matches
+from agdsl.analysis.trees import Address, ElementMatch, matches
 from agdsl.engine.plans import Plan
 from agdsl.engine.points import Choice, ChoiceGraph, ChoicePoint, Count, Option
 from agdsl.tag.elementary import ElementaryTree, Path
@@ -27,7 +27,7 @@ class _Reader:
     ) -> None:
         self.rules, self.graph, self.paths = rules, graph, paths
         self.node, self.address = node, address
-        self.steps: Iterator[Step] = iter(())
+        self.steps: Iterator[ElementMatch] = iter(())
 
     def read(self, path: Path) -> Plan | None:
         self.paths[self.address] = path

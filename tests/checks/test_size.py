@@ -11,6 +11,12 @@ def facts(source):
     return check_source(source)[0]
 
 
+def figures(source):
+    found = facts(source)
+    rule = found.graph.rules["e"]
+    return found.sizes.chance[rule], found.sizes.size[rule]
+
+
 @pytest.mark.parametrize(
     ("source", "chance", "size"),
     [
@@ -25,15 +31,14 @@ def facts(source):
     ],
 )
 def test_chance_and_size_agree_with_theory(source, chance, size):
-    sizes = facts(source).sizes
-    assert (sizes.chance["e"], sizes.size["e"]) == pytest.approx((chance, size), rel=1e-4)
+    assert figures(source) == pytest.approx((chance, size), rel=1e-4)
 
 
 def test_the_chance_agrees_with_mapping():
     source = "<e> ::= <e> <e> <t> | <t>+ | (<e> | <t>)~1..3\n<t> ::= <e> <e> | 'x' | 'y'"
     grammar, rng = agdsl.loads(source), random.Random(0)
     finished = sum(grammar.map(rng.choices(range(6), k=300)).valid for _ in range(2000))
-    assert facts(source).sizes.chance["e"] == pytest.approx(finished / 2000, abs=0.03)
+    assert figures(source)[0] == pytest.approx(finished / 2000, abs=0.03)
 
 
 def test_the_note_blames_the_alternative_that_grows_most():

@@ -8,7 +8,7 @@ from agdsl import ir
 from agdsl.analysis.graph import reachable
 from agdsl.analysis.points import symbols
 from agdsl.analysis.references import SELF, meanings, name_of
-from agdsl.analysis.uses import AttributeUse, Production, links
+from agdsl.analysis.uses import AttributeUse, UsedAlternative, links
 from agdsl.checks.registry import Facts, Finding, check, written
 
 
@@ -29,7 +29,7 @@ def unknown_ref(facts: Facts) -> Iterator[Finding]:
             owners = [
                 element
                 for element in alternative.elements
-                if any(name_of(each) == ref for each in ir.walk([element])) or ref in symbols(element)
+                if any(name_of(inner) == ref for inner in ir.walk([element])) or ref in symbols(element)
             ]
             known = [symbol, *filter(None, map(name_of, alternative.elements))]
             if meanings(ref, symbol, alternative) and site.phase == "guard":
@@ -41,7 +41,7 @@ def unknown_ref(facts: Facts) -> Iterator[Finding]:
             elif owners:
                 help = "nothing inside a group can be referenced: label the group"
             else:
-                listed = ", ".join(f"`<{each}>`" for each in dict.fromkeys(known[:10]))
+                listed = ", ".join(f"`<{candidate}>`" for candidate in dict.fromkeys(known[:10]))
                 help = facts.suggest(ref, known, "<{}>") or f"this alternative has {listed}"
             yield Finding(site.ref, f"`<{ref}>` names nothing here", help)
 
@@ -89,8 +89,8 @@ def is_derived(site: AttributeUse) -> bool:
 def why_derived(site: AttributeUse, sites: list[AttributeUse]) -> str:
     if site.phase != "block":
         return "`after` runs when every child is derived: move this to the first block"
-    reads = (each for each in sites if each.phase == "block" and each.access == "read")
-    cause = next(each.ref for each in reads if max(each.meanings, default=SELF) >= site.meanings[0])
+    reads = (other for other in sites if other.phase == "block" and other.access == "read")
+    cause = next(read.ref for read in reads if max(read.meanings, default=SELF) >= site.meanings[0])
     return f"reading {written(cause)} on line {cause.lineno} derives it: do this in an earlier statement"
 
 
@@ -107,7 +107,7 @@ def bad_link(facts: Facts) -> Iterator[Finding]:
         for site in (site for site in sites if site.access in ("link", "share") and len(site.meanings) == 1):
             element = alternative.elements[site.meanings[0]] if site.meanings != [SELF] else None
             chosen = any(
-                isinstance(each, ir.Range | ir.From) for each in ir.walk([element] if element else [])
+                isinstance(inner, ir.Range | ir.From) for inner in ir.walk([element] if element else [])
             )
             if site.ref.attr in ("text", "texts") or (site.ref.attr == "value" and chosen):
                 yield Finding(
@@ -148,7 +148,7 @@ def _is_required(site: AttributeUse) -> bool:
     return any(node is site.ref for test in tests for node in ast.walk(test))
 
 
-def _holders(facts: Facts, production: Production, attr: str) -> Iterator[tuple[str, str]]:
+def _holders(facts: Facts, production: UsedAlternative, attr: str) -> Iterator[tuple[str, str]]:
     """The children's attributes that are the same cell as the node's own `attr`."""
     elements = production.alternative.elements
     given: dict[tuple[int, str], tuple[int, str]] = {}

@@ -56,15 +56,22 @@ def bad_declaration(facts: Facts) -> Iterator[Finding]:
         <s> ::= f"{<s>.depth}"
     """
     seen: dict[tuple[str, str], ir.Declaration] = {}
-    for each in facts.grammar.declarations:
-        first = seen.setdefault(("shared" if each.kind == "inherited" else each.kind, each.name), each)
-        if first is not each:
-            message = f"`{first.kind} {each.name}` is already declared on line {first.span.line}"
-            yield Finding(each, message, "remove or rename one of the two")
-        elif each.kind == "param" and keyword.iskeyword(each.name):
-            yield Finding(each, f"`{each.name}` is a Python keyword", f"call it `{each.name}_`")
-        elif each.kind in ("shared", "inherited", "synthesized") and each.name in ("text", "texts"):
-            yield Finding(each, f"`.{each.name}` is built in", "choose another name")
+    for declaration in facts.grammar.declarations:
+        first = seen.setdefault(
+            ("shared" if declaration.kind == "inherited" else declaration.kind, declaration.name), declaration
+        )
+        if first is not declaration:
+            message = f"`{first.kind} {declaration.name}` is already declared on line {first.span.line}"
+            yield Finding(declaration, message, "remove or rename one of the two")
+        elif declaration.kind == "param" and keyword.iskeyword(declaration.name):
+            yield Finding(
+                declaration, f"`{declaration.name}` is a Python keyword", f"call it `{declaration.name}_`"
+            )
+        elif declaration.kind in ("shared", "inherited", "synthesized") and declaration.name in (
+            "text",
+            "texts",
+        ):
+            yield Finding(declaration, f"`.{declaration.name}` is built in", "choose another name")
 
 
 @check("error")
@@ -84,7 +91,7 @@ def misplaced_code(facts: Facts) -> Iterator[Finding]:
             help = "return the condition, and `require` it in a rule's block"
             yield Finding(node, "there is no node here to veto", help)
     for code in facts.code:
-        for node in (each for each in code.nodes if isinstance(each, ast.stmt | ast.Call)):
+        for node in (node for node in code.nodes if isinstance(node, ast.stmt | ast.Call)):
             match node:
                 case ast.Global():
                     help = "keep the value in a `shared` attribute"

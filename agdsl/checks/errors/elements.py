@@ -47,7 +47,8 @@ def bad_count(facts: Facts) -> Iterator[Finding]:
         <coin> ::= "heads" weight 3 | "tails"
     """
     for _, alternative, _ in facts.productions:
-        if (weight := alternative.weight) and weight.literal is not None and whole(weight) is None:
+        weight = alternative.weight
+        if weight and weight.literal is not None and whole(weight) is None:
             help = "a weight counts its alternative that many times: for 3 to 1, write `weight 3`"
             yield Finding(weight, "a weight must be a whole number, 0 or more", help)
     for element in facts.elements:

@@ -58,7 +58,8 @@ def duplicate_rule(facts: Facts) -> Iterator[Finding]:
         <bit> ::= "0" | "1"
     """
     for rule in facts.grammar.rules:
-        if (first := facts.rules[rule.name]) is not rule:
+        first = facts.rules[rule.name]
+        if first is not rule:
             message = f"`<{rule.name}>` is already defined on line {first.span.line}"
             yield Finding(rule, message, "join the alternatives with `|` in one rule")
 

@@ -47,7 +47,8 @@ def duplicate_tree(facts: Facts) -> Iterator[Finding]:
     """
     seen: dict[str, ir.Tree] = {}
     for tree in facts.grammar.trees:
-        if (first := seen.setdefault(tree.name, tree)) is not tree:
+        first = seen.setdefault(tree.name, tree)
+        if first is not tree:
             yield Finding(
                 tree, f"the tree `{tree.name}` is already defined on line {first.span.line}", "rename it"
             )

@@ -62,12 +62,12 @@ def maybe_unset(facts: Facts) -> Iterator[Finding]:
         <s> ::= <n> { require <n>.size < 5 }
         <n> ::= d=0..9 { <n>.size = <d>.value } | "x" { <n>.size = 1 }
     """
-    flow, omitted = facts.flow, {(id(each), attr) for _, each, attr in _omissions(facts)}
+    flow, omitted = facts.flow, {(id(alternative), attr) for _, alternative, attr in _omissions(facts)}
     for site, cell, conditions in flow.uses:
         path = flow.path(conditions, _PATH_LIMIT) if cell in flow.may_be_set else None
         if path is not None and not any((id(step.at), step.port.attr) in omitted for step in path):
-            shown = ", ".join(map(_describe, path)) + ", ..." * (len(path) == _PATH_LIMIT)
-            message = f"{written(site.ref)} can be unset here" + f": {shown}" * bool(path)
+            shown = ", ".join(map(_describe, path)) + (", ..." if len(path) == _PATH_LIMIT else "")
+            message = f"{written(site.ref)} can be unset here" + (f": {shown}" if path else "")
             yield Finding(site.ref, message, "set it on that path too, before it is read")
 
 
@@ -138,10 +138,10 @@ def idle_link(facts: Facts) -> Iterator[Finding]:
         <s> ::= <n> { <s>.limit = 5; <n>.limit <- <s>.limit }
         <n> ::= 0..<n>.limit
     """
-    counts = Counter(site.ref.attr for each in facts.productions for site in each.sites)
+    counts = Counter(site.ref.attr for production in facts.productions for site in production.sites)
     known = facts.flow.opaque | facts.flow.synthesized
     for symbol, _, sites in facts.productions:
-        for site in (each for each in sites if each.access in ("link", "share")):
+        for site in (other for other in sites if other.access in ("link", "share")):
             for_host = symbol == facts.grammar.start and site.meanings == [SELF]
             if counts[site.ref.attr] == 1 and site.ref.attr not in known and not for_host:
                 help = facts.suggest(site.ref.attr, {*counts, *known}, ".{}") or "remove the link"
@@ -186,9 +186,9 @@ def late_change(facts: Facts) -> Iterator[Finding]:
             if not (site.mutates and discarded and is_derived(site)) or site.ref.attr in elsewhere:
                 continue
             same = (
-                each for each in sites if (each.meanings, each.ref.attr) == (site.meanings, site.ref.attr)
+                other for other in sites if (other.meanings, other.ref.attr) == (site.meanings, site.ref.attr)
             )
-            others = {each.access for each in same if not each.mutates}
+            others = {other.access for other in same if not other.mutates}
             handed_down = site.ref.attr in inherited or "write" in others
             taken = isinstance(site.code, ast.Assign | ast.AugAssign) and site.ref in ast.walk(
                 site.code.value

@@ -33,11 +33,16 @@ def undefined_name(facts: Facts) -> Iterator[Finding]:
         return
     everywhere = facts.globals.names | BUILT_IN | facts.lost
     scopes = [(Code([statement]), set[str]()) for block in facts.grammar.python for statement in block.body]
-    for each in facts.grammar.declarations:
-        if each.value and each.kind != "option":
-            scopes.append((Code([each.value.tree]), {"rng"} if each.kind == "param" else set()))
+    for declaration in facts.grammar.declarations:
+        if declaration.value and declaration.kind != "option":
+            scopes.append((Code([declaration.value.tree]), {"rng"} if declaration.kind == "param" else set()))
     # A guard runs before the block, and so sees none of its names.
-    guards = (guard for _, each, _ in facts.productions for guard in (each.when, each.weight) if guard)
+    guards = (
+        guard
+        for _, alternative, _ in facts.productions
+        for guard in (alternative.when, alternative.weight)
+        if guard
+    )
     scopes += [
         (code, {"choose", "appendSymbol"}) for code in (*facts.code, *(Code([g.tree]) for g in guards))
     ]
@@ -69,12 +74,15 @@ def unrepeatable(facts: Facts) -> Iterator[Finding]:
     world = facts.globals
     for code in (*facts.code, *world.used_by(facts.code)):
         for call in _calls(code):
-            head = (name := dotted(call.func) or "").partition(".")[0]
+            name = dotted(call.func) or ""
+            head = name.partition(".")[0]
             if (head in world.generators and head not in code.local) or _is_chancy(call, code, world):
                 help = "take it from the codons with `choose`, `from` or a range; a `param` may use `rng`"
                 yield Finding(call.func, f"`{name}` makes a genome map differently each time", help)
     at_load = Code(
-        each for each in facts.preamble.pieces if not isinstance(each, ast.FunctionDef | ast.ClassDef)
+        statement
+        for statement in facts.preamble.pieces
+        if not isinstance(statement, ast.FunctionDef | ast.ClassDef)
     )
     if not any(call.args and (dotted(call.func) or "").endswith("seed") for call in _calls(at_load)):
         for call in (call for call in _calls(at_load) if _is_chancy(call, at_load, world)):
@@ -119,12 +127,13 @@ def changes_global(facts: Facts) -> Iterator[Finding]:
     world, params = facts.globals, facts.grammar.declared("param")
     help = "keep what changes in a `shared` attribute, of which each derivation has its own copy"
     for code, in_helper in [
-        *((each, False) for each in facts.code),
-        *((each, True) for each in world.used_by(facts.code)),
+        *((code, False) for code in facts.code),
+        *((code, True) for code in world.used_by(facts.code)),
     ]:
         for owner, change in mutations(code.nodes) if world.values else ():
             caches = in_helper and stores_entry(change)
-            if (name := dotted(owner)) in world.values and name not in code.local and not caches:
+            name = dotted(owner)
+            if name in world.values and name not in code.local and not caches:
                 yield Finding(change, f"this changes `{name}`, which outlives the derivation", help)
         for node in code.nodes if in_helper else ():
             if isinstance(node, ast.Global):

@@ -73,7 +73,8 @@ def _silent_cycles(facts: Facts) -> list[list[str]]:
     for name, rule in facts.rules.items() if not facts.grammar.option("unit_codons") else ():
         if len(rule.alternatives) == 1:
             first = next(
-                (each for each in rule.alternatives[0].elements if not isinstance(each, ir.Text)), None
+                (element for element in rule.alternatives[0].elements if not isinstance(element, ir.Text)),
+                None,
             )
             edges[name] = [first.name] if isinstance(first, ir.Symbol) else []
     return cycles(edges)
@@ -88,10 +89,14 @@ def repeated_alternative(facts: Facts) -> Iterator[Finding]:
     Good:
         <bit> ::= "0" weight 3 | "1"
     """
-    groups = [each.alternatives for each in facts.elements if isinstance(each, ir.Group)]
+    groups = [element.alternatives for element in facts.elements if isinstance(element, ir.Group)]
     for alternatives in [rule.alternatives for rule in facts.grammar.rules] + groups:
         first: dict[ir.Alternative, int] = {}
-        repeats = [each for at, each in enumerate(alternatives) if first.setdefault(each, at) != at]
+        repeats = [
+            alternative
+            for at, alternative in enumerate(alternatives)
+            if first.setdefault(alternative, at) != at
+        ]
         if repeats:
             times, others = repeats.count(repeats[0]) + 1, len(set(repeats)) - 1
             message = f"this alternative is repeated: it is written {times} times"
@@ -116,9 +121,10 @@ def unquoted_operator(facts: Facts) -> Iterator[Finding]:
         <n> ::= 0..9
     """
     for symbol, outer, _ in facts.productions:
-        groups = (each for each in ir.walk(outer.elements) if isinstance(each, ir.Group))
+        groups = (element for element in ir.walk(outer.elements) if isinstance(element, ir.Group))
         for elements in (
-            each.elements for each in (outer, *(a for group in groups for a in group.alternatives))
+            alternative.elements
+            for alternative in (outer, *(a for group in groups for a in group.alternatives))
         ):
             for element, following in zip(elements, (*elements[1:], None), strict=True):
                 match element:
@@ -196,12 +202,12 @@ def explosive_rule(facts: Facts) -> Iterator[Finding]:
             continue
         inside, worst = set(members), dict[str, tuple[float, ir.Alternative]]()
         for point in members:
-            for outcome in facts.sizes.choices[point]:
-                name, alternative = owners.get(point) or (point.name, outcome.alternative)
+            for branch in facts.sizes.choices[point]:
+                name, alternative = owners.get(point) or (point.name, branch.alternative)
                 assert name and alternative
-                forks = sum(child.high for child in outcome.children if child.key in inside) - 1
-                if forks * outcome.weight > worst.get(name, (0,))[0]:
-                    worst[name] = forks * outcome.weight, alternative
+                forks = sum(child.high for child in branch.children if child.key in inside) - 1
+                if forks * branch.weight > worst.get(name, (0,))[0]:
+                    worst[name] = forks * branch.weight, alternative
         if worst.keys() & facts.open_ended:
             continue
         for name, (_, alternative) in worst.items():
