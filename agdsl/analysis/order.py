@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from agdsl import ir
 from agdsl.analysis.references import meanings, uses
 
-# At "derive" an element is derived, and at "copy" the `synthesized` attributes are copied up. The rest run code.
+# At "derive" an element is derived, and at "copy" `synthesized` attributes are copied up. The rest run code.
 Phase = Literal["guard", "block", "argument", "derive", "copy", "after", "text"]
 
 

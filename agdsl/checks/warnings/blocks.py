@@ -113,7 +113,7 @@ def _varies(name: str, has_arguments: bool) -> bool:
 
 @check("warning")
 def changes_global(facts: Facts) -> Iterator[Finding]:
-    """Code changes a param or a global. No veto undoes that, and the next derivation sees it.
+    """Code changes a param or a global. A derivation that does so ends in an error.
 
     A helper that stores entries in a global dict is taken to be caching, and is not reported.
 
