@@ -19,7 +19,7 @@ from agdsl.regression.scorer import Bounded, FormulaScorer
 
 START = (-3, -1.2)  # a fit starts between these powers of ten of a range's end
 COARSE_ROWS, FINE_ROWS = 64, 1024
-COARSE_SHARE, FINE_SHARE = 0.45, 0.45  # of a batch, and of those that had a coarse fit
+PROMISING = 0.35  # of a batch
 TRIALS = 16
 MOST_STARTS, REDRAWN = 4, 12  # a formula gets as many starts as keep its constants within the second
 
@@ -42,17 +42,16 @@ def improved(
 ) -> dict[int, Derivation]:
     """By their places in the batch, those that have new numbers and still pass their guards.
 
-    Finding a derivation's numbers and writing them back each cost a mapping, which is more than a fit. So the
-    leading candidates get a coarse fit, from several starts on a few rows, and the leading ones of those a
-    fine one.
+    Writing numbers back costs more than fitting them. So every candidate gets a coarse fit, from several
+    starts on a few rows, and only the leading ones a fine one. The untuned scores are a poor guide to those.
     """
     most_by_scipy = 1 + len(batch) // 30  # it takes a thousand times as long as the kernel
-    places = sorted(leading(sizes, scores, COARSE_SHARE), key=scores.__getitem__)
+    places = sorted(range(len(batch)), key=scores.__getitem__)
     if scorer.kernel:
         fits = _coarsely_fitted(scorer.sample(COARSE_ROWS), _unfitted(batch, places), scaling)
         # One that the kernel declined has no error yet, and may be the best.
         errors = [-math.inf if math.isnan(fit.error) else fit.error for fit in fits]
-        fits = [fits[at] for at in leading([sizes[fit.place] for fit in fits], errors, FINE_SHARE)]
+        fits = [fits[at] for at in leading([sizes[fit.place] for fit in fits], errors, PROMISING)]
     else:
         fits = _unfitted(batch, places[:most_by_scipy])
     templates, starts = [fit.template for fit in fits], [fit.reals for fit in fits]
