@@ -1,5 +1,7 @@
 """The `agdsl` command. Each subcommand is a module here with a `command`, imported only when it is used."""
 
+import atexit
+import gc
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -28,6 +30,12 @@ COMMANDS = (
 
 class _Commands(click.Group):
     """Finds the subcommands, and turns errors into messages."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """The start of a process of our own. Collections would cost a short run a fifth of its time."""
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*arguments, **options)
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):

@@ -3,6 +3,7 @@
 A worker is sent the job once, and keeps it. A task is then a function of that job and of plain data.
 """
 
+import gc
 import os
 import signal
 import sys
@@ -71,6 +72,7 @@ def _stop(job: Job) -> None:
 
 def _join(group: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The search decides what Ctrl-C ends.
+    gc.set_threshold(50_000)  # This process is ours, and a search makes next to no cycles.
     if group:
         os.setpgid(0, group)
 
