@@ -81,7 +81,7 @@ class ParseError(Error, ValueError):
             return self.problem
         before = self.text[self.position - min(self.column - 1, 40) : self.position]
         after = self.text[self.position : self.position + 40].partition("\n")[0]
-        excerpt = "".join(each if each.isprintable() else " " for each in before + after).rstrip()
+        excerpt = "".join(letter if letter.isprintable() else " " for letter in before + after).rstrip()
         return f"line {self.line}, column {self.column}: {self.problem}\n  {excerpt}\n  {' ' * len(before)}^"
 
 

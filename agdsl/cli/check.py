@@ -45,7 +45,8 @@ def command(
     """Find the faults in grammar files, or in all those under a folder, without running their Python."""
     if explain is not None:
         return click.echo(_explanation(explain))
-    if not (files := list(dict.fromkeys(_files(paths)))):
+    files = list(dict.fromkeys(_files(paths)))
+    if not files:
         raise click.UsageError("give a grammar file, or a folder with .agr, .bnf or .pybnf files")
     everything: list[Diagnostic] = []
     for file in files:
@@ -58,7 +59,7 @@ def command(
             found = error.diagnostics
         except UsageError as error:
             raise click.UsageError(str(error)) from error
-        if not any(each.severity == "error" for each in found):
+        if not any(finding.severity == "error" for finding in found):
             if with_stats and form == "text":
                 figures = f"{file}\n{stats.table(facts)}\n\n"
             elif with_stats:
@@ -67,21 +68,23 @@ def command(
                 found += _sampled(facts, sample, seed, params, chosen, start)
         everything += found
         if form == "text":
-            click.echo("".join(f"{render.as_text(each, source)}\n\n" for each in found) + figures, nl=False)
-    counts = Counter[str](each.severity for each in everything)
+            texts = [f"{render.as_text(finding, source)}\n\n" for finding in found]
+            click.echo("".join([*texts, figures]), nl=False)
+    counts = Counter[str](finding.severity for finding in everything)
     if form == "text":
         tally = ", ".join(_count(counts[name], name) for name in ("error", "warning", "note") if counts[name])
         click.echo(f"{_count(len(files), 'file')} checked: {tally or 'nothing found'}")
     elif form == "json":
         click.echo(render.as_json(everything))
     else:
-        click.echo("".join(f"{render.as_github(each)}\n" for each in everything), nl=False)
+        click.echo("".join(f"{render.as_github(finding)}\n" for finding in everything), nl=False)
     if counts["error"] or (strict and counts["warning"]):
         sys.exit(1)
 
 
 def _explanation(code: str) -> str:
-    if not (check := CHECKS.get(code.lower())):
+    check = CHECKS.get(code.lower())
+    if not check:
         raise click.UsageError(f"there is no code '{code}'; the codes are {', '.join(sorted(CHECKS))}")
     return f"{check.severity}[{check.code}]\n\n{check.explanation}"
 
@@ -90,14 +93,15 @@ def _files(paths: tuple[Path, ...]) -> Iterator[Path]:
     for path in paths:
         if not path.is_dir():
             yield path
-        for file in sorted(path.rglob("*")) if path.is_dir() else ():
+            continue
+        for file in sorted(path.rglob("*")):
             hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
             if file.suffix.lower() in syntax.SUFFIXES and not hidden and file.is_file():
                 yield file
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def _finding(facts: Facts, code: str, span: ir.Span, message: str, help: str = "") -> Diagnostic:
@@ -130,8 +134,9 @@ def _raised(facts: Facts, errors: list[BlockError], n: int) -> Iterator[Diagnost
     for error in errors:
         alike[error.line, type(error.__cause__)].append(error)
     for (line, kind), group in alike.items():
-        error = min(group, key=lambda each: len(each.genome or ()))
-        text = facts.source.line(line := max(1, min(line, len(facts.source.line_starts))))
+        error = min(group, key=lambda member: len(member.genome or ()))
+        line = max(1, min(line, len(facts.source.line_starts)))
+        text = facts.source.line(line)
         span = ir.Span(line, len(text) - len(text.lstrip()) + 1, line, len(text) + 1)
         message, help = f"{kind.__name__}: {error.__cause__}", ""
         if error.genome is not None:
@@ -151,8 +156,9 @@ def _surveyed(facts: Facts, survey: Survey, n: int) -> Iterator[Diagnostic]:
         yield _finding(
             facts, "veto-count", span, f"vetoed {_count(count, 'time')} in {_count(n, 'derivation')}"
         )
-    spans = dict.fromkeys(each.span for each in survey.untaken)
-    for span in spans if invalid + len(survey.errors) < n else ():
+    if invalid + len(survey.errors) == n:  # With no valid derivation, nothing was taken.
+        return
+    for span in dict.fromkeys(alternative.span for alternative in survey.untaken):
         yield _finding(
             facts, "never-taken", span, f"this alternative was never taken in {_count(n, 'derivation')}"
         )

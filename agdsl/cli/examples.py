@@ -13,10 +13,11 @@ from agdsl import examples
 def command(name: str | None, destination: Path) -> None:
     """List the shipped grammars, or copy one to DESTINATION (by default, this folder)."""
     if name is None:
-        width = max(map(len, shipped := examples.shipped()))
-        for each, path in shipped.items():
+        shipped = examples.shipped()
+        width = max(map(len, shipped))
+        for example, path in shipped.items():
             first = path.read_text(encoding="utf-8").partition("\n")[0]
-            click.echo(f"{each:{width}}  {first.lstrip('# ')}")
+            click.echo(f"{example:{width}}  {first.lstrip('# ')}")
         return
     origin = examples.example_path(name)
     target = destination / origin.name if destination.is_dir() else destination

@@ -19,7 +19,8 @@ def command(
 ) -> None:
     """Print the text that a genome maps to. The codons may be pasted as a list: [7, 3, 12]."""
     words = re.findall(r"[^\s,\[\]()]+", " ".join(codons))
-    if wrong := [word for word in words if not re.fullmatch("[0-9]{1,4000}", word)]:
+    wrong = [word for word in words if not re.fullmatch("[0-9]{1,4000}", word)]
+    if wrong:
         raise click.BadParameter(f"a codon is a whole number, not {wrong[0]!r}", param_hint="CODON")
     derivation = source.load().map(map(int, words), wraps)
     show(derivation, with_tree, as_json)

@@ -45,9 +45,11 @@ def command(
 
     for label, column in zip(used, X.T, strict=False):
         low, high = saved.ranges[label]
-        if outside := np.count_nonzero((column < low) | (column > high)):
+        outside = np.count_nonzero((column < low) | (column > high))
+        if outside:
             notes.append(f"{label!r} is outside the searched range, {low:g} to {high:g}, in {outside} row(s)")
-    if undefined := np.count_nonzero(~np.isfinite(predictions)):
+    undefined = np.count_nonzero(~np.isfinite(predictions))
+    if undefined:
         notes.append(f"the formula is not finite in {undefined} row(s)")
     show_notes(path, notes)
     click.echo("\n".join(map(repr, predictions.tolist())))

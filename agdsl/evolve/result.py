@@ -128,6 +128,7 @@ class Result:
 
 
 def history_format(path: str | os.PathLike[str]) -> str:
-    if (suffix := Path(path).suffix.lower()) not in (".csv", ".jsonl"):
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".csv", ".jsonl"):
         raise UsageError(f"a history is written to a .csv or a .jsonl file, not {os.fspath(path)}")
     return suffix
