@@ -7,19 +7,21 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from agdsl import examples, syntax
+from agdsl import syntax
 from agdsl.errors import CheckpointError
 from agdsl.evolve import format1, identity
 from agdsl.evolve.islands import Islands
 from agdsl.evolve.packing import MismatchError
 from agdsl.evolve.scoring import Scorer
 from agdsl.evolve.session import Search
+from agdsl.examples import example_path
 from agdsl.files import write_file
 from agdsl.grammar import Grammar, loads
 
 KIND, FORMAT = "agdsl checkpoint", 2
 LEAST_INTERVAL = 1.0  # seconds
 SHARE = 0.02  # of the run's time, at most, goes on periodic saves
+REGRESSION_GRAMMARS = Path(__file__).with_name("regression_grammars")
 
 
 class Checkpoint:
@@ -66,14 +68,15 @@ class Checkpoint:
 
     def grammar(self, grammar: Grammar) -> Grammar:
         """The very grammar that the saved search had, where this one stands for it."""
-        if self._saved:
-            saved = self._saved["grammar"]
-            grammar = _as_shipped_then(grammar, saved).with_computed(saved["computed"])
+        if not self._saved:
+            self._constant["grammar"] = _describe(grammar)
+            return grammar
+        saved, digest = self._saved["grammar"], self._saved["identity"]["fixed"]["grammar"]
+        grammar = _as_built_in_then(grammar, digest).with_computed(saved["computed"])
         now = self._constant["grammar"] = _describe(grammar)
-        if self._saved and saved["params"] != now["params"] and saved["given"] != now["given"]:
-            same = identity.grammar_digest(grammar) == self._saved["identity"]["fixed"]["grammar"]
-            other = "set of params" if same else "grammar"
-            raise CheckpointError(f"the checkpoint {self.path} is of a search with another {other}")
+        params_differ = saved["params"] != now["params"] and saved["given"] != now["given"]
+        if params_differ and identity.grammar_digest(grammar.definition) == digest:
+            raise CheckpointError(f"the checkpoint {self.path} is of a search with another set of params")
         return grammar
 
     def resume(self, whole: Search, islands: Islands | None, count: int, scorer: Scorer) -> None:
@@ -121,27 +124,24 @@ class Checkpoint:
 
 
 def _describe(grammar: Grammar) -> dict[str, Any]:
-    shipped, params, namespace = _shipped_name(grammar), grammar.params, grammar.engine.namespace
+    params, namespace = grammar.params, grammar.engine.namespace
     given = sorted((name, value) for name, value in namespace.given.items() if name in params)
     return {
-        "shipped": shipped,
-        "source": grammar.definition.source if shipped else None,
         "params": identity.digest(params),
         "given": identity.digest([given, namespace.seed]),
         "computed": grammar.computed(),
     }
 
 
-def _as_shipped_then(grammar: Grammar, saved: dict[str, Any]) -> Grammar:
-    """A release may change a shipped grammar, and the saved genomes mean nothing without the old one."""
-    source, path, namespace = saved["source"], grammar.definition.path, grammar.engine.namespace
-    if saved["shipped"] != _shipped_name(grammar) or source in (None, grammar.definition.source):
+def _as_built_in_then(grammar: Grammar, digest: str) -> Grammar:
+    """Genomes mean nothing without their grammar, and a checkpoint holds no code, so each version is kept."""
+    path, namespace = grammar.definition.path, grammar.engine.namespace
+    if identity.grammar_digest(grammar.definition) == digest or Path(path) != example_path("regression"):
         return grammar
-    declared = syntax.read(source, path, None)[0].declared("param")
-    params = {name: value for name, value in namespace.given.items() if name in declared}
-    return loads(source, params, namespace.seed, path=path)
-
-
-def _shipped_name(grammar: Grammar) -> str | None:
-    path = Path(grammar.definition.path)
-    return path.name if path.is_relative_to(examples.FOLDER) else None
+    for version in REGRESSION_GRAMMARS.iterdir():
+        definition, _ = syntax.read(syntax.read_file(version), path, None)
+        if identity.grammar_digest(definition) == digest:
+            declared = definition.declared("param")
+            params = {name: value for name, value in namespace.given.items() if name in declared}
+            return loads(definition.source, params, namespace.seed, path=path)
+    return grammar

@@ -1,14 +1,10 @@
 """Turning a checkpoint of release 0.1.0 into one of format 2."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from agdsl.engine.trace import Step
 from agdsl.evolve.session import Search
-
-_REGRESSION = Path(__file__).with_suffix(".agr")  # the built-in grammar, as that release had it
-_REGRESSION_DIGEST = "94c6812e2a7ac57cbf4d37ef7fa07b63f864793c8d1a532d09f401d1eb1b02aa"
 
 _EVOLUTION = {
     "population": 100,
@@ -38,16 +34,9 @@ def migrate(old: dict[str, Any]) -> dict[str, Any]:
         else:
             fixed[name] = value
     defaults = _DEFAULTS.get(fixed["algorithm"], {})
-    source = _REGRESSION.read_text("utf-8") if fixed["grammar"] == _REGRESSION_DIGEST else None
     params = fixed.pop("set of params")
     return {
-        "grammar": {
-            "shipped": "regression.agr",
-            "source": source,
-            "params": params,
-            "given": None,
-            "computed": {},
-        },
+        "grammar": {"params": params, "given": None, "computed": {}},
         "identity": {
             "fixed": fixed | {"number of islands": 1},
             "settings": settings,

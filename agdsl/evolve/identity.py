@@ -12,34 +12,33 @@ from typing import Any
 import attrs
 import cloudpickle
 
+from agdsl import ir
 from agdsl.errors import CheckpointError
 from agdsl.evolve.algorithm import Fitness, Individual
 from agdsl.evolve.scoring import Scorer
 from agdsl.evolve.session import Search
-from agdsl.grammar import Grammar
 
 SPOT_CHECKS = 8
 
 _DIGESTED = ("grammar", "data set or fitness", "set of initial solutions")
 
 
-def grammar_digest(grammar: Grammar) -> str:
-    return digest([grammar.definition.source, grammar.definition.start, len(grammar.definition.rules)])
+def grammar_digest(definition: ir.Grammar) -> str:
+    return digest([definition.source, definition.start, len(definition.rules)])
 
 
 def identity(run: Search, islands: int) -> dict[str, Any]:
     """Budgets, the target and workers are left out, since they may change."""
-    settings, defaults = {}, {}
-    if attrs.has(kind := type(run.algorithm)):
-        fields = [field for field in attrs.fields(kind) if field.name != "generations"]
-        settings = {field.name: getattr(run.algorithm, field.name) for field in fields}
-        defaults = {field.name: field.default for field in fields}
+    kind = type(run.algorithm)
+    fields = attrs.fields(kind) if attrs.has(kind) else ()
+    defaults = {field.name: field.default for field in fields if field.name != "generations"}
+    settings = {name: getattr(run.algorithm, name) for name in defaults}
     described = {
         "fixed": {
-            "grammar": grammar_digest(run.grammar),
+            "grammar": grammar_digest(run.grammar.definition),
             "data set or fitness": digest(getattr(run.problem, "fingerprint", str)()),
             "set of initial solutions": digest([solution.genome for solution in run.known]),
-            "algorithm": type(run.algorithm).__name__,
+            "algorithm": kind.__name__,
             "seed": run.seed,
             "maximize setting": run.maximize,
             "cache setting": run.cache is not None,

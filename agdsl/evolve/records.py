@@ -50,11 +50,11 @@ class Leaders:
         return individual.loss, is_nan, individual.losses if self._goal.has_objectives else ()
 
     def front(self) -> list[Individual]:
-        front = sorted(self._pareto, key=attrgetter("losses"))
-        for _, individual in sorted(self._by_size.items()):
-            if individual.loss < (front[-1].loss if front else math.inf):
-                front.append(individual)
-        return front
+        if self._pareto:
+            return sorted(self._pareto, key=attrgetter("losses"))
+        by_size = self._by_size
+        scored = [size for size in by_size if by_size[size].loss < math.inf]
+        return [by_size[size] for size in pareto.staircase(scored, int, lambda size: by_size[size].loss)]
 
     def pairs(self) -> list[tuple[Derivation, Any]]:
         """The front, as a result shows it."""

@@ -114,9 +114,10 @@ class Search:
     def stopped(self) -> Stop | None:
         """Why `ask` has no more to give, or None."""
         budget = self.budget
+        spent = budget.spent(self.evaluations, self.generation)
         if self._reached:
             return "target"
-        if spent := budget.spent(self.evaluations, self.generation):
+        if spent:
             return spent
         if self.out_of_time() and (self.evaluations or self._misses):
             return "seconds"

@@ -91,7 +91,7 @@ def test_at_any_line(algorithm, islands, tmp_path):
         assert result is None or result.fitness == distance(result.best)
         resumed = agdsl.search(G, distance, algorithm, evaluations=120, seed=1, **options)
         assert resumed.fitness == distance(resumed.best) <= (result or resumed).fitness
-        if not (error or getattr(algorithm, "linear", False)):  # A signal waits until the state is whole.
+        if not error:  # A signal waits until the state is whole.
             assert resumed.history == whole.history
 
 

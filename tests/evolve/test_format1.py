@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import agdsl
 from agdsl import examples
 from agdsl.cli import main
-from agdsl.evolve import loop
+from agdsl.evolve import checkpoint, loop
 
 SAMPLES = Path(__file__).parent / "format1"
 MADE = runpy.run_path(str(SAMPLES / "searches.py"))
@@ -91,7 +91,13 @@ def test_a_regression_opens_after_the_built_in_grammar_has_changed(searches, mon
     assert found == expected
     # They pass through the niches' selection, as they would at the next generation.
     assert kept <= population and len(kept) > 0.9 * len(population)
-    assert fit(800)["evaluations"] == 800  # Format 2 has brought the grammar along.
+    assert fit(800)["evaluations"] == 800  # from format 2
+
+
+def test_every_version_of_the_built_in_grammar_is_kept():
+    """When it changes, add a copy of the new version to that folder, and leave the others."""
+    kept = [version.read_text() for version in checkpoint.REGRESSION_GRAMMARS.iterdir()]
+    assert agdsl.example_path("regression").read_text() in kept
 
 
 def test_a_setting_counts_only_if_it_was_chosen(searches):
