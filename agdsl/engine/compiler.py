@@ -58,10 +58,8 @@ class Compiler(Elements):
         grammar, out, wiring = self.namespace.grammar, self.out, self.wiring
         out.origin = self.graph.start.span.line
         with self.function("_root_", self.mode.parameters):
-            if self.journaled and grammar.python:
-                out.line(f"_run_.journaled = {out.constant(JournaledFunctions(self.namespace))}")
-            if self.journaled and self.namespace.watch.caches:
-                out.line(f"_run_.caches = {out.constant(self.namespace.watch.caches)}")
+            if self.journaled:
+                self._set_up_journal()
             scope = Scope(out, wiring, "", list(self.namespace.starts), ir.Alternative(()))
             for name, value in self.namespace.starts.items():
                 fresh = f"{out.constant(copier(value))}()"
@@ -69,6 +67,15 @@ class Compiler(Elements):
             handover = Handover(scope, 0, {}, {name: scope.variable(0, name) for name in wiring.root})
             text = self.derive(ir.Symbol(grammar.start), self.graph.start, _ABOVE, handover)
             out.line(f"return {', '.join([text, *handover.wanted.values()])},")
+
+    def _set_up_journal(self) -> None:
+        watch = self.namespace.watch
+        settings = {"watched": watch.objects, "caches": watch.caches}
+        for name, value in settings.items():
+            if value:
+                self.out.line(f"_run_.{name} = {self.out.constant(value)}")
+        if self.namespace.grammar.python:
+            self.out.line(f"_run_.journaled = {self.out.constant(JournaledFunctions(self.namespace))}")
 
     def _rule(self, point: Choice) -> None:
         assert point.name

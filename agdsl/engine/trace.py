@@ -78,6 +78,10 @@ class Trace(Journal):
         self.at = 0
         self.reset()
 
+    def room(self) -> int:
+        """No veto comes during a replay, so copying there would only multiply its cost."""
+        return 0 if self.at < len(self.steps) else super().room()
+
     @property
     def is_exhausted(self) -> bool:
         return self._replayed > REPLAY_ALLOWANCE * self._max_steps

@@ -1,1 +1,1 @@
-"""Python objects as such: copying, protecting, watching and storing them. Nothing here knows of grammars."""
+"""Python objects as such: copying, protecting, watching and storing them."""

@@ -59,6 +59,15 @@ def _truncate(base: Any, target: Any, size: int) -> None:
 def _of_dict(base: Any, target: Any, method: str, arguments: tuple[Any, ...]) -> Undo | None:
     if method in ("keys", "values", "items", "copy"):
         return UNCHANGED
+    match method, arguments:
+        case "update" | "__ior__", [entries] if type(target) is dict and type(entries) is dict:
+            if all(map(_is_inert, entries)):
+                return (
+                    _restore_entries,
+                    target,
+                    list(entries),
+                    {key: target[key] for key in entries if key in target},
+                )
     if not arguments or not _is_inert(arguments[0]):
         return None
     key = arguments[0]
@@ -80,6 +89,13 @@ def _of_dict(base: Any, target: Any, method: str, arguments: tuple[Any, ...]) ->
         case "pop" | "__delitem__" if base is not OrderedDict and present and _is_last(target, key):
             return dict.__setitem__, target, *next(reversed(dict.items(target)))
     return None
+
+
+def _restore_entries(target: dict[Any, Any], keys: list[Any], old: dict[Any, Any]) -> None:
+    for key in keys:
+        if key not in old:
+            target.pop(key, None)
+    target.update(old)
 
 
 def _is_last(target: dict[Any, Any], key: Any) -> bool:

@@ -6,9 +6,10 @@ shows that less can change, and otherwise touch. What they return is not saved, 
 """
 
 import operator
+from array import array
 from collections import deque
-from collections.abc import Callable, Sequence
-from types import FunctionType, MemberDescriptorType
+from collections.abc import Callable, Container, Sequence
+from types import MemberDescriptorType
 from typing import Any, NoReturn
 from weakref import WeakValueDictionary
 
@@ -19,11 +20,11 @@ from agdsl.objects.snapshot import Snapshot, Undo, refill
 
 CONSTANT = kinds.ATOMS | READ_ONLY
 _COLLECTIONS = kinds.CONTAINERS | {tuple, frozenset}
-_WITH_INVERSES = kinds.CONTAINERS | {tuple}
+_WITH_INVERSES = kinds.CONTAINERS | {tuple, array}
 _INDEXED = frozenset({list, tuple, dict})
 _SORTABLE = frozenset({int, float, str, bytes, tuple})
 
-_ROOM = 2000  # items in one snapshot, and as many more for each undo so far
+_ROOM = 2000  # items
 _KEPT = 500_000  # items. Snapshots older than twice this many are forgotten.
 _SHORT = 30  # items. A container this short is simply copied.
 _LINK_LENGTH = 8  # Tuples up to this length are remembered, as they may be links of a long chain.
@@ -41,11 +42,13 @@ class Journal(list[Undo | None]):
     """
 
     open = True
+    watched: Container[int] = ()  # the ids of objects that need no undo, since changing one is an error
     caches: Sequence[tuple[dict[Any, Any], int]] = ()  # dicts that may grow unseen, with their sizes
     # For a function, a copy of it that takes a journal first and tells it of what it does to its arguments.
     journaled: Callable[[Any], Any] = staticmethod(lambda function: None)
 
     _undos = _saved = _forgotten = _older = 0
+    _all_exposed = False
     _unchanging: dict[int, Any] | None = None
     _exposed: WeakValueDictionary[int, Any] | None = None  # sets that any code may hold
     _shuffled: WeakValueDictionary[int, Any] | None = None  # sets whose order may be wrong
@@ -77,6 +80,7 @@ class Journal(list[Undo | None]):
         self.clear()
         self._saved = self._forgotten = self._older = 0
         self._unchanging = self._exposed = self._shuffled = None
+        self._all_exposed = False
 
     def close(self) -> None:
         """Functions that outlive the work may still call the journal. It ignores them."""
@@ -85,17 +89,19 @@ class Journal(list[Undo | None]):
 
     def touch(self, value: Any) -> Any:
         """Anything may be done to the value."""
-        if type(value) in CONSTANT or not self.open or kinds.is_immutable(value):
+        if type(value) in CONSTANT or not self.open or id(value) in self.watched or kinds.is_immutable(value):
             return value
         if type(value) in (list, dict) and len(value) < _SHORT and kinds.is_flat(value):
             self.append((refill, value, value.copy()))
             return value
-        snapshot = Snapshot(value, _ROOM * (1 + self._undos), self._unchanging or ())
+        snapshot = Snapshot(value, self.room(), self._is_fixed)
         for members in snapshot.sets:
             self._check_order(members)
             self._exposed = _with(self._exposed, members)
-        if not snapshot.complete and self._shuffled:  # One of those may be in the part that was not seen.
-            raise Restart
+        if not snapshot.complete:  # Any set may be in the part that was not seen.
+            self._all_exposed = True
+            if self._shuffled:
+                raise Restart
         if snapshot.sets or not snapshot.complete:
             self.append(None)
         elif snapshot.undos:
@@ -105,6 +111,13 @@ class Journal(list[Undo | None]):
             self._unchanging = self._unchanging or {}
             self._unchanging[id(value)] = value
         return value
+
+    def _is_fixed(self, identity: int) -> bool:
+        return identity in self.watched or identity in (self._unchanging or ())
+
+    def room(self) -> int:
+        """The most items that are worth copying. The more often it undoes, the more a restart would cost."""
+        return _ROOM * (1 + self._undos)
 
     def _forget_old_snapshots(self, size: int) -> None:
         """Bounds the memory. A veto that reaches back so far is rare, and can restart."""
@@ -146,13 +159,17 @@ class Journal(list[Undo | None]):
             self.touch(target)
         return getattr(target, name)
 
-    def call(self, target: Any, method: str, /, *arguments: Any) -> Any:
-        """`target.method(*arguments)`"""
+    def call(self, target: Any, method: str, /, *arguments: Any, **keywords: Any) -> Any:
+        """`target.method(*arguments, **keywords)`"""
         if type(target) is list and method == "append" and self.open:  # by far the most common
             self.append((target.__delitem__, slice(len(target), None)))
-            return target.append(*arguments)
-        function = self._expect(target, method, arguments)
-        return function(self, target, *arguments) if function else getattr(target, method)(*arguments)
+        else:
+            function = (
+                self._delegate(target, method, ()) if keywords else self._expect(target, method, arguments)
+            )
+            if function:
+                return function(self, target, *arguments, **keywords)
+        return getattr(target, method)(*arguments, **keywords)
 
     def item(self, target: Any, key: Any) -> Any:
         """`target[key]`"""
@@ -175,10 +192,12 @@ class Journal(list[Undo | None]):
         function = None if type(target) in _COLLECTIONS else self._expect(target, "__len__", ())
         return operator.index(function(self, target)) if function else len(target)
 
-    def invoke(self, function: Any, /, *arguments: Any) -> Any:
-        """`function(*arguments)`"""
+    def invoke(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        """`function(*arguments, **keywords)`, where the keywords' values are touched already."""
         journaled = self.journaled(function) if self.open else None
-        return journaled(self, *arguments) if journaled else function(*map(self.touch, arguments))
+        if journaled:
+            return journaled(self, *arguments, **keywords)
+        return function(*map(self.touch, arguments), **keywords)
 
     def operand(self, target: Any, method: str, operand: Any) -> Any:
         """`target += operand` comes next, or another such statement. Gives the operand."""
@@ -199,25 +218,25 @@ class Journal(list[Undo | None]):
         is_built_in = kind in _WITH_INVERSES or kinds.is_array(target) or _inherits_method(target, method)
         undo = inverse(base, target, method, arguments) if is_built_in else None
         if undo is None:
-            function = self._journaled_method(target, method, arguments)
-            if function is None:
-                self.touch(target)
-            return function
+            return self._delegate(target, method, arguments)
         if undo:
             self.append((self._undo_in_set, *undo) if base is set else undo)
         return None
 
-    def _journaled_method(self, target: Any, method: str, arguments: tuple[Any, ...]) -> Any:
-        kind = type(target)
-        if not kinds.has_plain_access(kind) or method in (kinds.instance_dict(target) or ()):
-            return None
-        member = kinds.class_member(kind, method)
-        if member is dict.__getitem__ and kinds.is_immutable(arguments[0]):
-            member = kinds.class_member(kind, "__missing__")  # A key that is present does not get here.
-        return self.journaled(member) if type(member) is FunctionType else None
+    def _delegate(self, target: Any, method: str, arguments: tuple[Any, ...]) -> Any:
+        """The journaled copy of a method. Where there is none, the target is touched."""
+        kind, function = type(target), None
+        if self.open and kinds.has_plain_access(kind) and method not in (kinds.instance_dict(target) or ()):
+            member = kinds.class_member(kind, method)
+            if member is dict.__getitem__ and arguments and kinds.is_immutable(arguments[0]):
+                member = kinds.class_member(kind, "__missing__")  # A key that is present does not get here.
+            function = self.journaled(member)
+        if function is None:
+            self.touch(target)
+        return function
 
     def _undo_in_set(self, function: Any, members: Any, argument: Any) -> None:
-        if self._exposed and id(members) in self._exposed:
+        if self._all_exposed or id(members) in (self._exposed or ()):
             raise Restart
         function(members, argument)
         self._shuffled = _with(self._shuffled, members)

@@ -21,6 +21,9 @@ from typing import Any, TypeVar
 
 from agdsl.lib import Interval, Unit
 
+# Where a grammar's functions and classes say they are from. `dataclass` looks it up, so it is a real module.
+MODULE = "agdsl"
+
 ATOMS = frozenset(
     {int, float, str, bool, NoneType, bytes, complex, range, EllipsisType}
     | {Fraction, Decimal, Pattern, Interval, Unit}
@@ -89,7 +92,7 @@ def is_array(value: Any) -> bool:
 
 def is_local_class(kind: type) -> bool:
     """Whether a grammar's code made it inside a function, so that it may close over anything."""
-    return kind.__module__ == "agdsl" and "<locals>" in kind.__qualname__
+    return kind.__module__ == MODULE and "<locals>" in kind.__qualname__
 
 
 @_per_class

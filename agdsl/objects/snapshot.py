@@ -3,9 +3,10 @@
 import gc
 from array import array
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Container
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import chain, compress
 from random import Random
 from types import BuiltinFunctionType, CellType, FunctionType, MappingProxyType, MethodType, SimpleNamespace
 from typing import Any
@@ -27,10 +28,10 @@ _OBJECT_COST = 10  # Saving an object takes about as long as copying this many i
 class Snapshot:
     """`complete` is false where it met an object with hidden state, or more than `room` items.
 
-    Objects whose ids are in `skipped` are left out, with all that only they lead to.
+    Objects whose ids pass `is_fixed` are left out, with all that only they lead to.
     """
 
-    def __init__(self, value: Any, room: float, skipped: Container[int]) -> None:
+    def __init__(self, value: Any, room: float, is_fixed: Callable[[int], bool]) -> None:
         self.undos: list[Undo] = []
         self.sets: list[set[Any]] = []  # their members can be put back, but not their order
         self.size = 0
@@ -40,11 +41,11 @@ class Snapshot:
         seen = {}  # It holds the objects too, so that no id is used twice.
         while self._pending and self.complete:
             value = self._pending.pop()
-            if id(value) in seen or id(value) in skipped or type(value) in READ_ONLY:
+            if id(value) in seen or is_fixed(id(value)) or type(value) in READ_ONLY:
                 continue
             seen[id(value)] = value
-            if type(value) is tuple or not kinds.is_immutable(value):
-                self._spend(_OBJECT_COST)
+            may_change = type(value) is tuple or not kinds.is_immutable(value)
+            if may_change and self._spend(_OBJECT_COST):
                 self._save(value)
 
     def _save(self, value: Any) -> None:
@@ -53,7 +54,8 @@ class Snapshot:
         if base in _REFILLABLE:
             self._save_items(value, base)
         elif base is tuple or base is frozenset:
-            self._follow(kinds.contents(value))
+            if self._spend(base.__len__(value)):
+                self._follow(kinds.contents(value))
         elif kind is FunctionType:
             self._follow([*(value.__closure__ or ()), value.__defaults__, value.__kwdefaults__])
         elif kind is CellType:
@@ -94,7 +96,12 @@ class Snapshot:
             self._pending.append(fields)
 
     def _follow(self, values: Any) -> None:
-        if not kinds.ATOMS.issuperset(map(type, values)):
+        others = set(map(type, values)) - kinds.ATOMS
+        if others == {tuple}:  # Long lists of rows are common, and this passes them without a Python loop.
+            rows = compress(values, map(tuple.__instancecheck__, values))
+            if kinds.ATOMS.issuperset(map(type, chain.from_iterable(rows))):
+                return
+        if others:
             self._pending += values
 
     def _spend(self, items: int) -> bool:

@@ -4,7 +4,7 @@ import io
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from agdsl.objects import kinds
@@ -23,8 +23,10 @@ def pickled(value: Any) -> bytes:
         """The standard pickler stores a cached function by its name alone."""
 
         def reducer_override(self, value: Any) -> Any:
-            if type(value) is CachedFunction and value.__module__ == "agdsl":
+            if type(value) is CachedFunction and value.__module__ == kinds.MODULE:
                 return _cached, (value.__wrapped__, value.cache_parameters())
+            if type(value) is cached_property:  # It holds a lock, in Python 3.11.
+                return cached_property, (value.func,), {"attrname": value.attrname}
             return super().reducer_override(value)
 
     stream = io.BytesIO()

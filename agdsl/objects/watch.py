@@ -21,6 +21,7 @@ Label = tuple[str, int]  # an object's name, and the line that defines it
 
 ALWAYS_COMPARED = 2000  # items, at each check
 _COMPARED_LATER = 100  # items of the rest, for each check
+_FULL_CHECKS = 20  # The first checks compare all.
 _PROBE_COST = 20  # in items
 
 
@@ -42,6 +43,11 @@ class _Batch:
         self.saved: list[Any] = []
         self.labels: list[Label] = []
         self.size = 0
+        self.owners: dict[int, Any] = {}  # for the id of a dict of fields, the instance
+
+    @property
+    def period(self) -> int:
+        return self.size // _COMPARED_LATER + 1
 
     def changed(self) -> Label | None:
         """The label of an object that has changed. Containers are put back as they were."""
@@ -49,7 +55,12 @@ class _Batch:
             return None
         found = None
         for live, saved, label in zip(self.live, self.saved, self.labels, strict=True):
-            if not _same(live, saved):
+            if _same(live, saved):
+                continue
+            owner = self.owners.get(id(live))
+            if owner is not None and _same(_lasting(owner, live), _lasting(owner, saved)):
+                refill(saved, live)
+            else:
                 found = found or label
                 if type(live) is not _Probe:
                     refill(live, items_of(saved))
@@ -57,17 +68,16 @@ class _Batch:
 
 
 class Watch:
-    """Objects under watch. It follows only the functions and classes of the module that it is given."""
+    """Objects under watch. It follows only a grammar's own functions and classes."""
 
-    def __init__(self, module: str) -> None:
+    def __init__(self) -> None:
         self.caches: list[
             tuple[dict[Any, Any], int]
         ] = []  # dicts that may grow for a while, with their sizes
         self.lock = RLock()
-        self._module = module
         self._first, self._rest = _Batch(), _Batch()
-        self._credit = 0
-        self._seen: dict[int, Any] = {}
+        self._checks = 0
+        self.objects: dict[int, Any] = {}  # by id
 
     def __bool__(self) -> bool:
         return bool(self._first.live or self._rest.live)
@@ -79,8 +89,8 @@ class Watch:
         pending = [value]
         while pending:
             value = pending.pop()
-            if type(value) not in kinds.ATOMS and id(value) not in self._seen:
-                self._seen[id(value)] = value
+            if type(value) not in kinds.ATOMS and id(value) not in self.objects:
+                self.objects[id(value)] = value
                 pending += self._add_one(value, label)
 
     def add_entry(self, names: dict[str, Any], name: str, label: Label) -> None:
@@ -92,11 +102,9 @@ class Watch:
         for cache, size in self.caches:
             while len(cache) > size:
                 cache.popitem()
-        if self._rest.live:
-            self._credit -= _COMPARED_LATER
-            if self._credit <= 0:
-                self._credit = self._rest.size
-                return self._first.changed() or self._rest.changed()
+        self._checks += 1
+        if self._rest.live and (self._checks <= _FULL_CHECKS or self._checks % self._rest.period == 0):
+            return self._first.changed() or self._rest.changed()
         return self._first.changed()
 
     def _add_one(self, value: Any, label: Label) -> list[Any]:
@@ -110,13 +118,13 @@ class Watch:
             return list(kinds.contents(value))
         if kind is FunctionType:
             parts = [*(value.__closure__ or ()), value.__defaults__, value.__kwdefaults__, vars(value)]
-            return parts if value.__module__ == self._module else []
+            return parts if value.__module__ == kinds.MODULE else []
         if kind in (BuiltinFunctionType, MethodWrapperType):
             return [value.__self__]
         if kind in (tuple, frozenset, MethodType, partial, staticmethod, classmethod, property):
             return gc.get_referents(value)
         if isinstance(value, type):
-            if value.__module__ != self._module:
+            if value.__module__ != kinds.MODULE:
                 return []
             self._probe(_class_data, value, label)
             return [member for name, member in vars(value).items() if not name.startswith("__")]
@@ -131,7 +139,7 @@ class Watch:
         elif kind is CellType:
             return list(self._probe(gc.get_referents, value, label))
         elif self._shows_its_state(kind) and not kinds.is_immutable(value):
-            return [kind, *self._probe(self._state, value, label)]
+            return [kind, *self._add_instance(value, label)]
         elif isinstance(value, Iterator) and not isinstance(value, IOBase):
             return list(self._probe(_position, value, label))
         return []
@@ -141,32 +149,30 @@ class Watch:
         package = str(kind.__module__).partition(".")[0]
         return package in ("types", "collections") or package not in sys.stdlib_module_names
 
-    def _state(self, instance: Any) -> list[Any]:
-        """Its items and fields, without those in which it may only be caching."""
-        kind = type(instance)
-        fields = {slot.__name__: value for slot, value in kinds.slot_values(instance).items()}
-        fields |= kinds.instance_dict(instance) or {}
-        state = []
-        for name, value in fields.items():
-            is_private = name.startswith("_") and kind.__module__ != self._module
-            if not is_private and not isinstance(getattr(kind, name, None), cached_property):
-                state += [name, value]
-        base = kinds.native_base(kind)
-        if base in kinds.CONTAINERS or base is tuple:
-            state += kinds.contents(instance)
-        return state
+    def _add_instance(self, instance: Any, label: Label) -> list[Any]:
+        held: list[Any] = []
+        fields = kinds.instance_dict(instance)
+        if fields is not None:
+            self._keep(fields, fields.copy(), len(fields), label).owners[id(fields)] = instance
+            held += _lasting(instance, fields).values()
+        if kinds.slots(type(instance)):
+            held += self._probe(_slot_state, instance, label)
+        if kinds.native_base(type(instance)) in (*kinds.CONTAINERS, tuple):
+            held += self._probe(kinds.contents, instance, label, len(kinds.contents(instance)))
+        return held
 
     def _probe(self, read: Callable[[Any], Any], subject: Any, label: Label, size: int = 0) -> Any:
         state = read(subject)
         self._keep(_Probe(read, subject), state, _PROBE_COST + size, label)
         return state
 
-    def _keep(self, live: Any, saved: Any, size: int, label: Label) -> None:
+    def _keep(self, live: Any, saved: Any, size: int, label: Label) -> _Batch:
         batch = self._first if self._first.size + size < ALWAYS_COMPARED else self._rest
         batch.live.append(live)
         batch.saved.append(saved)
         batch.labels.append(label)
         batch.size += size + 1
+        return batch
 
 
 def _same(live: Any, saved: Any) -> bool:
@@ -174,6 +180,23 @@ def _same(live: Any, saved: Any) -> bool:
         return bool(live == saved)
     except Exception:  # Items are compared by identity first, so one that raises has been replaced.
         return False
+
+
+def _lasting(instance: Any, fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields, without those in which the instance may only be caching."""
+    kind = type(instance)
+    is_foreign = kind.__module__ != kinds.MODULE
+    return {
+        name: value
+        for name, value in fields.items()
+        if not (is_foreign and name.startswith("_"))
+        and type(kinds.class_member(kind, name)) is not cached_property
+    }
+
+
+def _slot_state(instance: Any) -> list[Any]:
+    fields = _lasting(instance, {slot.__name__: value for slot, value in kinds.slot_values(instance).items()})
+    return [*fields, *fields.values()]
 
 
 def _class_data(kind: type) -> list[Any]:

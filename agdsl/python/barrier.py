@@ -79,7 +79,7 @@ class Barrier(CopyingTransformer):
                 return not name.startswith("__") and self._is_path(owner)
             case ast.Subscript(owner):
                 return self._is_path(owner)
-            case ast.Call(ast.Attribute() as method, keywords=[]):
+            case ast.Call(ast.Attribute() as method):
                 return self._is_path(method)
         return self._is_root(node)
 
@@ -93,7 +93,8 @@ class Barrier(CopyingTransformer):
             case ast.Subscript(owner, key):
                 return _journal("item", node, self.unsaved(owner), self.visit(key))
             case ast.Call(ast.Attribute(owner, method), arguments):
-                return _journal("call", node, self.unsaved(owner), method, *map(self.visit, arguments))
+                call = _journal("call", node, self.unsaved(owner), method, *map(self.visit, arguments))
+                return self._with_keywords(call, node)
         return node
 
     def read(self, how: str, node: ast.expr, *more: Any) -> Any:
@@ -149,8 +150,10 @@ class Barrier(CopyingTransformer):
     def _call(self, node: ast.Call, name: str) -> Any:
         if name in self._namespace.names:
             is_own = type(self._namespace.names[name]) is FunctionType
-            if is_own and not node.keywords and any(map(self._is_path, node.args)):
-                return _journal("invoke", node, node.func, *map(self.unsaved, node.args))
+            if is_own and any(map(self._is_path, node.args)):
+                return self._with_keywords(
+                    _journal("invoke", node, node.func, *map(self.unsaved, node.args)), node
+                )
             return None
         match node.args:
             case [ir.Ref() as ref, value] if name == "appendSymbol":
@@ -161,9 +164,11 @@ class Barrier(CopyingTransformer):
                 return self.read("length", source)
             case [source] if self._is_path(source) and name in _READERS:
                 in_order = name not in _SORTERS or bool(node.keywords)
-                keywords = [self.visit(keyword) for keyword in node.keywords]
-                return _changed(node, args=[self.read("look", source, in_order)], keywords=keywords)
+                return self._with_keywords(_changed(node, args=[self.read("look", source, in_order)]), node)
         return None
+
+    def _with_keywords(self, call: ast.Call, original: ast.Call) -> Any:
+        return _changed(call, keywords=[self.visit(keyword) for keyword in original.keywords])
 
     def _target(self, node: Any, method: str) -> Any:
         return self._with(node, "value", self.read("target", node.value, method))
@@ -208,6 +213,9 @@ class JournaledFunctions:
         definition = self._definitions.get((original.co_firstlineno, original.co_name))
         if definition is None or original.co_filename != self._namespace.filename:
             return None
+        owner = original.co_qualname.rpartition(".")[0].rpartition(".")[2]
+        if owner.isidentifier():
+            definition = _Mangler(owner).generic_visit(definition)
         code = Code([definition])
         if _has_hidden_reads(code) or any(_is_mangled(node) for node in code.nodes):
             return None
@@ -219,6 +227,18 @@ class JournaledFunctions:
         module = ast.Module([_changed(definition, args=arguments, body=body, decorator_list=[])], [])
         constants: Iterable[CodeType] = compile(module, self._namespace.filename, "exec").co_consts
         return next(code for code in constants if getattr(code, "co_name", "") == definition.name)
+
+
+class _Mangler(CopyingTransformer):
+    """Spells `self.__x` as Python does in a class, since a journaled copy is compiled outside it."""
+
+    def __init__(self, class_name: str) -> None:
+        self._prefix = f"_{class_name.lstrip('_')}"
+
+    def visit_Attribute(self, node: ast.Attribute) -> Any:
+        return _changed(
+            self.generic_visit(node), attr=self._prefix + node.attr if _is_mangled(node) else node.attr
+        )
 
 
 def _has_hidden_reads(code: Code) -> bool:

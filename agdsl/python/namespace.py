@@ -20,7 +20,6 @@ from agdsl.objects.readonly import PlainCopier, is_larger
 from agdsl.objects.watch import Watch
 from agdsl.python.loading import Loader
 
-MODULE = "agdsl"  # `dataclass` looks a class's module up by its name, so it is that of a real one.
 LARGE = 200  # items. Larger data is made read-only, since comparing it after each derivation would show.
 
 
@@ -47,7 +46,7 @@ class Namespace:
         self.given = PlainCopier(read_only=False).copy(
             {name: params[name] for name in declared if name in params}
         )
-        self.names: dict[str, Any] = {"__name__": MODULE, "__builtins__": builtins}
+        self.names: dict[str, Any] = {"__name__": kinds.MODULE, "__builtins__": builtins}
         self.names |= PlainCopier(read_only=False).copy(self.given)
         self._constants: dict[str, Any] = {}
         self._saved_constants = saved["constants"] if saved else {}
@@ -60,7 +59,7 @@ class Namespace:
     def _open(self, grammar: ir.Grammar, seed: int) -> None:
         self.grammar, self.seed = grammar, seed
         self.filename, self.lines = grammar.path, grammar.source.split("\n")
-        self.watch = Watch(MODULE)
+        self.watch = Watch()
         self._globals = Globals(grammar)
         self._evaluated: list[tuple[ir.Expression, Any]] = []
         if grammar.path.startswith("<"):
@@ -111,7 +110,7 @@ class Namespace:
         for name, value in own.items():
             if is_larger(value, LARGE):
                 self.names[name] = copier.copy(value)
-            elif type(value) is storing.CachedFunction and value.__module__ == MODULE:
+            elif type(value) is storing.CachedFunction and value.__module__ == kinds.MODULE:
                 self.names[name] = lru_cache(**value.cache_parameters())(
                     _read_only_results(value.__wrapped__)
                 )

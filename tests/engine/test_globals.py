@@ -29,6 +29,8 @@ LEAKS = [
     ("python {\n n = 0\n def bump():\n  global n\n  n += 1\n}", "bump()"),
     ("shared push = (lambda xs: lambda: xs.append(1))([])", "<s>.push()"),
     ("shared push = [].append", "<s>.push(1)"),
+    ("python {\n class Box: pass\n boxes = [Box() for _ in range(5000)]\n}", "boxes[7].n = 1"),
+    ("python {\n class Box: __slots__ = 'n'\n box = Box()\n}", "box.n = 1"),
     ("", "<v>.value.append(1)"),
 ]
 
@@ -78,7 +80,9 @@ python {
     random.shuffle(WORDS)
     class Picker:
         def __init__(self, words): self.words = list(words)
-        def pick(self, n): return self.words[n]
+        @functools.cached_property
+        def size(self): return len(self.words)
+        def pick(self, n): return self.words[n % self.size]
     picker = Picker(WORDS)
     @functools.cache
     def repeated(n): return repeated(n - 1) + WORDS[0] if n else ""
