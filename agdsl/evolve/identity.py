@@ -66,10 +66,11 @@ def fitness_digest(fitness: Any) -> str:
     """Changes with most changes to a fitness: to its code, to what that refers to, to a program's files."""
     function = getattr(fitness, "score", getattr(fitness, "function", fitness))
     found = hashlib.sha256(type(fitness).__name__.encode())
-    with suppress(Exception):  # Not everything pickles.
-        found.update(cloudpickle.dumps(fitness))
     module = getattr(function, "__module__", "__main__")  # Code from any other is pickled only by its name.
     files = [] if module == "__main__" else [getattr(sys.modules.get(module), "__file__", None) or ""]
+    if not (any(files) and hasattr(fitness, "score") and hasattr(fitness, "fingerprint")):
+        with suppress(Exception):  # Not everything pickles.
+            found.update(cloudpickle.dumps(fitness))
     for name in (*files, *getattr(fitness, "words", ())):
         with suppress(OSError):
             found.update(Path(name).read_bytes() if Path(name).is_file() else b"")

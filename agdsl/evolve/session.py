@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from operator import attrgetter
 from random import Random, SystemRandom
 from time import monotonic
@@ -170,7 +171,8 @@ class Search:
         self.signals.check()
         with blamed("the problem"):
             sizes = list(problem.sizes(batch)) if hasattr(problem, "sizes") else None
-            refined = list(problem.refine(batch, scores)) if hasattr(problem, "refine") else []
+            refines = hasattr(problem, "refine") and self._waiting[0].fresh
+            refined = list(problem.refine(batch, scores)) if refines else []
         self.take(scores, refined, sizes)
 
     def _score_one_by_one(self, scorer: Scorer, pause: float) -> None:
@@ -190,6 +192,8 @@ class Search:
 
     def _affordable(self) -> list[Derivation]:
         waiting, budget = self._waiting, self.budget.evaluations
+        if not waiting[0].fresh:  # Doubted ones go apart, so that a problem gets the same batches as ever.
+            waiting = list(takewhile(lambda individual: not individual.fresh, waiting))
         if budget and len(waiting) > budget - self.evaluations:
             waiting = waiting[: math.ceil(budget - self.evaluations)]
         return [individual.derivation for individual in waiting]

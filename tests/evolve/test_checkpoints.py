@@ -194,3 +194,13 @@ def test_what_the_grammar_computed_comes_back(tmp_path):
     agdsl.search(first, lambda d: int(d.text), evaluations=20, seed=1, checkpoint=tmp_path / "c")
     resumed = agdsl.search(second, lambda d: int(d.text), checkpoint=tmp_path / "c")
     assert resumed.fitness == min(int(first.map([codon]).text) for codon in range(50))
+
+
+def test_doubted_scores_leave_a_tuning_search_as_it_was(tmp_path, monkeypatch):
+    g = agdsl.loads('<e> ::= "(" <e> ("+" | "*") <e> ")" | "x" | "(" -5.0..5.0 ")"')
+    problem = agdsl.Regression([n / 4 for n in range(12)], [n**2.5 % 7 for n in range(12)], ["x"])
+    options = {"algorithm": agdsl.GE(population=20), "seed": 1}
+    agdsl.search(g, problem, generations=4, checkpoint=tmp_path / "c", **options)
+    monkeypatch.setattr("agdsl.evolve.identity.fitness_digest", lambda _: "changed")
+    resumed = agdsl.search(g, problem, generations=12, checkpoint=tmp_path / "c", **options)
+    assert resumed.history == agdsl.search(g, problem, generations=12, **options).history
