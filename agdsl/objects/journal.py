@@ -11,7 +11,6 @@ from collections import deque
 from collections.abc import Callable, Container, Sequence
 from types import MemberDescriptorType
 from typing import Any, NoReturn
-from weakref import WeakValueDictionary
 
 from agdsl.objects import kinds
 from agdsl.objects.inverses import inverse
@@ -23,6 +22,7 @@ _COLLECTIONS = kinds.CONTAINERS | {tuple, frozenset}
 _WITH_INVERSES = kinds.CONTAINERS | {tuple, array}
 _INDEXED = frozenset({list, tuple, dict})
 _SORTABLE = frozenset({int, float, str, bytes, tuple})
+_are_atoms = kinds.ATOMS.issuperset
 
 _ROOM = 2000  # items
 _KEPT = 500_000  # items. Snapshots older than twice this many are forgotten.
@@ -42,6 +42,7 @@ class Journal(list[Undo | None]):
     """
 
     open = True
+    log: Callable[..., None] = list.append  # of one entry, until the journal is closed
     watched: Container[int] = ()  # the ids of objects that need no undo, since changing one is an error
     caches: Sequence[tuple[dict[Any, Any], int]] = ()  # dicts that may grow unseen, with their sizes
     # For a function, a copy of it that takes a journal first and tells it of what it does to its arguments.
@@ -50,16 +51,12 @@ class Journal(list[Undo | None]):
     _undos = _saved = _forgotten = _older = 0
     _all_exposed = False
     _unchanging: dict[int, Any] | None = None
-    _exposed: WeakValueDictionary[int, Any] | None = None  # sets that any code may hold
-    _shuffled: WeakValueDictionary[int, Any] | None = None  # sets whose order may be wrong
+    _exposed: dict[int, Any] | None = None  # sets that any code may hold
+    _shuffled: dict[int, Any] | None = None  # sets whose order may be wrong
 
     @property
     def has_shuffled_sets(self) -> bool:
         return bool(self._shuffled)
-
-    def log(self, entry: Undo | None) -> None:
-        if self.open:
-            self.append(entry)
 
     def undo(self, mark: int) -> None:
         """Reverse all since `mark`, or raise Restart."""
@@ -84,11 +81,13 @@ class Journal(list[Undo | None]):
 
     def close(self) -> None:
         """Functions that outlive the work may still call the journal. It ignores them."""
-        self.open = False
+        self.open, self.log = False, _ignore
         self.clear()
 
     def touch(self, value: Any) -> Any:
         """Anything may be done to the value."""
+        if type(value) is tuple and len(value) < _SHORT and _are_atoms(map(type, value)):
+            return value
         if type(value) in CONSTANT or not self.open or id(value) in self.watched or kinds.is_immutable(value):
             return value
         if type(value) in (list, dict) and len(value) < _SHORT and kinds.is_flat(value):
@@ -97,7 +96,8 @@ class Journal(list[Undo | None]):
         snapshot = Snapshot(value, self.room(), self._is_fixed)
         for members in snapshot.sets:
             self._check_order(members)
-            self._exposed = _with(self._exposed, members)
+            self._exposed = self._exposed or {}
+            self._exposed[id(members)] = members
         if not snapshot.complete:  # Any set may be in the part that was not seen.
             self._all_exposed = True
             if self._shuffled:
@@ -137,9 +137,9 @@ class Journal(list[Undo | None]):
 
     def look(self, value: Any, in_order: bool = True) -> Any:
         """Python itself goes through its items, and hands on nothing but those."""
-        if type(value) in CONSTANT or not self.open:
+        if type(value) is tuple and len(value) < _SHORT and _are_atoms(map(type, value)):
             return value
-        if type(value) is tuple or not kinds.is_flat(value):
+        if not self.open or not kinds.is_flat(value):
             return self.touch(value)
         if self._shuffled and (in_order or not _SORTABLE.issuperset(map(type, value))):
             self._check_order(value)
@@ -161,8 +161,12 @@ class Journal(list[Undo | None]):
 
     def call(self, target: Any, method: str, /, *arguments: Any, **keywords: Any) -> Any:
         """`target.method(*arguments, **keywords)`"""
-        if type(target) is list and method == "append" and self.open:  # by far the most common
-            self.append((target.__delitem__, slice(len(target), None)))
+        # The first two are by far the most common, and worth a quicker way than `_expect`.
+        if type(target) is list and method == "append":
+            self.log((target.__delitem__, slice(len(target), None)))
+        elif type(target) is set and method == "add" and arguments and type(arguments[0]) in kinds.ATOMS:
+            if arguments[0] not in target:
+                self.log((self._undo_in_set, set.discard, target, arguments[0]))
         else:
             function = (
                 self._delegate(target, method, ()) if keywords else self._expect(target, method, arguments)
@@ -239,7 +243,8 @@ class Journal(list[Undo | None]):
         if self._all_exposed or id(members) in (self._exposed or ()):
             raise Restart
         function(members, argument)
-        self._shuffled = _with(self._shuffled, members)
+        self._shuffled = self._shuffled or {}
+        self._shuffled[id(members)] = members
 
 
 class _Target:
@@ -311,7 +316,5 @@ def _is_plain_field(target: Any, name: str) -> bool:
     return not hasattr(type(member), "__set__") and name in (kinds.instance_dict(target) or ())
 
 
-def _with(sets: WeakValueDictionary[int, Any] | None, members: Any) -> WeakValueDictionary[int, Any]:
-    sets = WeakValueDictionary() if sets is None else sets
-    sets[id(members)] = members
-    return sets
+def _ignore(entry: Undo | None) -> None:
+    pass
