@@ -1,6 +1,7 @@
 """A derivation as one flat tree, which is all that search operators see of it."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 from operator import itemgetter
@@ -20,7 +21,7 @@ NormalGenome = Any  # bytes or tuple[int, ...]
 Subtree = tuple[int, int, int, int, int]
 
 _END = itemgetter(2)
-_FARTHEST = 32  # subtrees passed in looking for an ancestor, so that a forest is not searched to its end
+_FARTHEST = 48  # subtrees passed in looking for an ancestor, so that a forest is not searched to its end
 
 
 class FlatTree:
@@ -29,7 +30,7 @@ class FlatTree:
     The slices of the text are right only in a plain grammar, where no code can touch the text.
     """
 
-    __slots__ = ("_by_point", "genome", "subtrees", "text", "values", "weighted")
+    __slots__ = ("genome", "subtrees", "text", "values", "weighted")
 
     def __init__(self) -> None:
         self.genome: NormalGenome = ()
@@ -37,47 +38,21 @@ class FlatTree:
         self.subtrees: list[Subtree] = []
         self.values: list[tuple[Subtree, Options]] = []  # each range and `from`, with what it chose among
         self.weighted: dict[int, int] = {}  # by position, the choices that may differ from their codons
-        self._by_point: dict[int, list[Subtree]] | None = None
 
     @property
     def choices(self) -> tuple[int, ...]:
         return tuple([self.weighted.get(at, codon) for at, codon in enumerate(self.genome)])
 
-    @property
-    def by_point(self) -> dict[int, list[Subtree]]:
-        if self._by_point is None:
-            found: dict[int, list[Subtree]] = {}
-            for subtree in self.subtrees:
-                if subtree[0] in found:
-                    found[subtree[0]].append(subtree)
-                else:
-                    found[subtree[0]] = [subtree]
-            self._by_point = found
-        return self._by_point
-
-    @classmethod
-    def forest(cls, trees: Sequence["FlatTree"]) -> "FlatTree":
-        """These trees side by side."""
-        forest, codons, characters = cls(), 0, 0
-        for tree in trees:
-            forest.subtrees += [
-                (point, start + codons, end + codons, left + characters, right + characters)
-                for point, start, end, left, right in tree.subtrees
-            ]
-            codons, characters = codons + len(tree.genome), characters + len(tree.text)
-        if trees:
-            forest.genome = type(trees[0].genome)(chain.from_iterable(tree.genome for tree in trees))
-            forest.text = "".join(tree.text for tree in trees)
-        return forest
+    def matching(self, point: int) -> list[Subtree]:
+        return [subtree for subtree in self.subtrees if subtree[0] == point]
 
     def enclosing(self, subtree: Subtree, point: int) -> Subtree | None:
         """The nearest subtree of that point above this one."""
         _, start, end, _, _ = subtree
-        matches = self.by_point.get(point, ())
-        at = bisect_left(matches, end, key=_END)
-        for match in matches[at : at + _FARTHEST]:
-            if match[1] <= start and match is not subtree:
-                return match
+        at = bisect_left(self.subtrees, end, key=_END)
+        for other in self.subtrees[at : at + _FARTHEST]:
+            if other[1] <= start and other[0] == point and other is not subtree:
+                return other
         return None
 
     def replaced(self, cut: Subtree, genome: NormalGenome, text: str) -> tuple[NormalGenome, str]:
@@ -90,6 +65,29 @@ class FlatTree:
     def grafted(self, cut: Subtree, donor: "FlatTree", graft: Subtree) -> tuple[NormalGenome, str]:
         _, start, end, left, right = graft
         return self.replaced(cut, donor.genome[start:end], donor.text[left:right])
+
+
+class Forest(FlatTree):
+    """Trees side by side, with an index of their subtrees."""
+
+    def __init__(self, trees: Sequence[FlatTree]) -> None:
+        super().__init__()
+        codons = characters = 0
+        for tree in trees:
+            self.subtrees += [
+                (point, start + codons, end + codons, left + characters, right + characters)
+                for point, start, end, left, right in tree.subtrees
+            ]
+            codons, characters = codons + len(tree.genome), characters + len(tree.text)
+        if trees:
+            self.genome = type(trees[0].genome)(chain.from_iterable(tree.genome for tree in trees))
+            self.text = "".join(tree.text for tree in trees)
+        self._by_point: dict[int, list[Subtree]] = defaultdict(list)
+        for subtree in self.subtrees:
+            self._by_point[subtree[0]].append(subtree)
+
+    def matching(self, point: int) -> list[Subtree]:
+        return self._by_point[point]
 
 
 class Normalizing(Mode):

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from attrs import Attribute, evolve, field, frozen
 
+from agdsl.engine.points import ChoiceGraph
 from agdsl.errors import UsageError
 from agdsl.evolve.adjoining import TreeBreeder
 from agdsl.evolve.algorithm import Context, Strategy
@@ -18,21 +19,10 @@ from agdsl.evolve.survival import SteadyState, Survival
 
 Validator = Callable[[Any, "Attribute[Any]", Any], None]
 
-CROSSOVERS = {
-    "subtree_crossover": 1.0,
-    "wrap_crossover": 1,
-    "two_point_crossover": 1,
-    "one_point_crossover": 1,
-}
-MUTATIONS = {
-    "subtree_mutation": 1.0,
-    "wrap_mutation": 1,
-    "reshape": 1,
-    "hoist": 1,
-    "retouch": 1,
-    "codon_mutation": 1,
-}
-ELITE = 10
+CROSSOVERS = {"subtree_crossover": 1.0, "branch_crossover": 1, "wrap_crossover": 1, "two_point_crossover": 1}
+MUTATIONS = {"subtree_mutation": 1.0, "wrap_mutation": 1, "hoist": 1, "retouch": 1, "codon_mutation": 1}
+SCOUTING = {"branch_crossover": 5, "wrap_crossover": 2}
+ELITE, SCOUTS, IMM, PAT, LIFE, RAMP, VET = 10, 25, 0.1, 4, 3, 150, 150
 
 
 def within(low: float, high: float = math.inf) -> Validator:
@@ -59,7 +49,7 @@ def _mix(crossover: float, crossovers: dict[str, float], mutations: dict[str, fl
     """The operators' weights, scaled so that this share of children comes from a crossover."""
     return {
         name: share * weight / sum(operators.values())
-        for share, operators in ((crossover, crossovers), (1 - crossover, mutations))
+        for share, operators in ((1 - crossover, mutations), (crossover, crossovers))
         for name, weight in operators.items()
     }
 
@@ -85,21 +75,30 @@ class Evolution:
     def per_case(self) -> bool:
         return self.selection != "tournament"
 
-    def _population(self, context: Context, breeder: Breeding) -> Population:
+    def _population(self, context: Context, breeder: Breeding, scouts: Breeder | None = None) -> Population:
         size, steady = self.population, self.replacement == "steady-state"
         kind = SteadyState if steady else Survival
         survival = kind(context.rng, size, self.selection, self.tournament, self.elitism, self.distinct)
-        # In steady state: few enough that parents are up to date, and enough to score as a batch.
-        children = max(2, size // 25) if steady else size
-        return Population(
-            context,
-            breeder,
-            survival,
-            founders=size,
-            children=children,
-            batches=size / children,
-            restart=self.restart,
-        )
+        population = Population(context, breeder, survival, size, size, patience=self.restart)
+        if steady:  # few enough children that parents are up to date, and enough to score as a batch
+            population.children = max(2, size // 25)
+            population.batches = size / population.children
+        elif scouts and self.restart and size >= 2 * SCOUTS and _has_shapes(scouts.engine.graph):
+            elite = Survival(context.rng, ELITE, self.selection)
+            population.scout = _scout(context, scouts, elite, SCOUTS - int(IMM*SCOUTS), int(IMM*SCOUTS), PAT)
+            population.children -= SCOUTS
+        return population
+
+
+def _has_shapes(graph: ChoiceGraph) -> bool:
+    """Whether derivations can fork. Without that, scouts would differ too little to pay."""
+    return graph.branches
+
+
+def _scout(context: Context, breeder: Breeder, elite: Survival, children: int, immigrants: int, patience: int):
+    return Population(
+        evolve(context, known=()), breeder, elite, children + immigrants, children, immigrants, patience=patience, lifetime=LIFE * patience
+    )
 
 
 @frozen(kw_only=True)
@@ -124,7 +123,9 @@ class GE(Evolution):
         grower = GROWERS[self.initialisation](context.grammar.engine, self.max_depth, self.initial_depth)
         limits: dict[str, Any] = {"max_codons": self.max_codons, "wraps": self.wraps}
         if self.crossover is None and self.mutation is None:
-            breeder = Breeder(context, grower, CROSSOVERS | MUTATIONS, adaptive=True, **limits)
+            breeder = Breeder(context, grower, MUTATIONS | CROSSOVERS, adaptive=True, **limits)
+            scouts = Breeder(context, Ptc2(grower.engine, self.max_depth), SCOUTING, biased=True, **limits)
+            return self._population(context, breeder, scouts)
         else:
             crossover = _PATTEN_AND_RYAN["crossover"] if self.crossover is None else self.crossover
             mutation = _PATTEN_AND_RYAN["mutation"] if self.mutation is None else self.mutation
@@ -148,7 +149,7 @@ class GGGP(Evolution):
     def start(self, context: Context) -> Population:
         grower = GROWERS[self.initialisation](context.grammar.engine, self.max_depth)
         mix = _mix(self.crossover, {"subtree_crossover": 1}, {"subtree_mutation": 1})
-        return self._population(context, Breeder(context, grower, mix))
+        return self._population(context, Breeder(context, grower, mix), Breeder(context, Ptc2(grower.engine, self.max_depth), {"branch_crossover":1}, biased=True))
 
 
 @frozen(kw_only=True)
@@ -169,8 +170,7 @@ class TAG3P(Evolution):
             return self._population(context, ChainBreeder(context, self.max_length, self.crossover))
         grower = Ptc2(context.grammar.tag.search_engine)
         return self._population(
-            context, TreeBreeder(context, grower, _mix(self.crossover, CROSSOVERS, MUTATIONS))
-        )
+            context, TreeBreeder(context, grower, _mix(self.crossover, CROSSOVERS, MUTATIONS)), TreeBreeder(context, Ptc2(grower.engine), SCOUTING, biased=True))
 
 
 @frozen(kw_only=True)
@@ -200,15 +200,15 @@ class AntTAG:
     def start(self, context: Context) -> Strategy:
         if self.linear:
             return LinearAnts(context, self.max_length, self.ants, self.crossovers, self.rho, self.mu)
-        return Population(
-            context,
-            Colony(context, CROSSOVERS | MUTATIONS, self.rho, self.floor, biased=bool(self.restart)),
-            Survival(context.rng, ELITE),
-            founders=self.ants + self.crossovers,
-            children=self.crossovers,
-            immigrants=self.ants,
-            restart=self.restart,
-        )
+        mix, tag, elite = MUTATIONS | CROSSOVERS, context.grammar.tag, Survival(context.rng, ELITE)
+        if not self.restart or len(tag.auxiliary) < 5:
+            colony = Colony(context, mix, self.rho, self.floor, adaptive=True)
+            size, patience = self.ants + self.crossovers, self.restart and 4 * self.restart
+            return Population(context, colony, elite, size, self.crossovers, self.ants, patience=patience)
+        colony = Colony(context, SCOUTING, self.rho, self.floor, biased=True)
+        scout = _scout(context, colony, elite, self.crossovers, self.ants, self.restart)
+        breeder = TreeBreeder(context, Ptc2(tag.search_engine), mix, adaptive=True)
+        return Population(context, breeder, Survival(context.rng, 100, tournament=6), 0, VET, ramp=RAMP, scout=scout)
 
 
 _PATTEN_AND_RYAN: dict[str, Any] = {

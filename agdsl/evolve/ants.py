@@ -15,7 +15,7 @@ from agdsl.engine.points import Choice, modulus
 from agdsl.engine.trace import Step
 from agdsl.evolve.adjoining import TreeBreeder
 from agdsl.evolve.algorithm import Context, Individual
-from agdsl.evolve.growing import Grower, Ptc2, spelt_out
+from agdsl.evolve.growing import Grower, Ptc2, random_biases, spelt_out
 from agdsl.evolve.pheromone import Pheromone, Table
 from agdsl.tag.moves import Hole, Move, Moves
 
@@ -23,7 +23,6 @@ from agdsl.tag.moves import Hole, Move, Moves
 TRUNK, BRANCH = 0.8, 0.05
 ROOM = 60  # moves, after which an ant takes the quickest way to finish
 LEADERS = 3  # the ants that lay pheromone
-BIAS = 3
 
 Odds = list[float]  # cumulative, over a hole's moves
 
@@ -34,9 +33,8 @@ class PheromoneTable(dict[Hole, Odds]):
     def __init__(self, moves: Moves, seed: int | None) -> None:
         self.moves, self.seed = moves, seed
         self.laid: dict[Hole, None] = {}
-        rng = Random(seed)
         trees = [move for at_point in moves.at.values() for move in at_point if move.foot]
-        self._tree_bias = {} if seed is None else {tree: 1e-6 + rng.random() ** BIAS for tree in trees}
+        self._tree_bias = dict(zip(trees, random_biases(seed, len(trees)), strict=True))
         self._priors: dict[tuple[object, bool], Odds] = {}
 
     def __missing__(self, hole: Hole) -> Odds:
@@ -93,10 +91,13 @@ class Ants(Grower):
 
     distinct = False
 
-    def __init__(self, engine: Engine, pheromone: PheromoneTable) -> None:
+    def __init__(self, engine: Engine, moves: Moves) -> None:
         super().__init__(engine)
-        self.pheromone = pheromone
+        self.pheromone = PheromoneTable(moves, None)
         self.room = ROOM + 2 * int(min(engine.graph.start.size, engine.max_steps))
+
+    def bias(self, seed: int | None) -> None:
+        self.pheromone = PheromoneTable(self.pheromone.moves, seed)
 
     def attempt(self, rng: Random, number: int, depth: int | None) -> Derivation:
         pheromone, random, room = self.pheromone, rng.random, self.room
@@ -153,20 +154,14 @@ class _GuardedAnt:
 class Colony(TreeBreeder):
     """A breeder whose newcomers are ants, and whose best members lay the pheromone."""
 
-    def __init__(self, context: Context, mix: Mapping[str, float], rho: float, floor: float, biased: bool):
+    def __init__(self, context: Context, mix: Mapping[str, float], rho: float, floor: float, **options: Any):
         tag = context.grammar.tag
-        self._moves, self._rho, self._floor, self._biased = tag.moves, rho, floor, biased
-        super().__init__(context, Ptc2(tag.search_engine), mix, adaptive=ADAPT)
-        self.restart()
+        self._moves, self._rho, self._floor = tag.moves, rho, floor
+        self._ants = Ants(tag.search_engine, tag.moves)
+        super().__init__(context, self._ants, mix, **options)
+        self.donor_grower = Ptc2(tag.search_engine)
         self._shown, self._record = self._ants.pheromone, float("inf")  # of the colony that found the best
         self._made: dict[Individual, list[tuple[Hole, Move]]] = {}
-
-    def restart(self) -> None:
-        seed = self.rng.getrandbits(64) if self._biased else None
-        self._ants = Ants(self.engine, PheromoneTable(self._moves, seed))
-
-    def newcomers(self, count: int) -> list[Individual]:
-        return self.individuals(self._ants.grow(self.rng, count, self.context.out_of_time))
 
     def learn(self, scored: list[Individual], members: list[Individual]) -> None:
         super().learn(scored, members)
@@ -195,4 +190,3 @@ class Colony(TreeBreeder):
         self._shown = PheromoneTable.restored(self._moves, shown) if shown else self._ants.pheromone
 
 
-ADAPT = False

@@ -9,7 +9,7 @@ from typing import Any
 
 from agdsl.engine.choosers import Codons
 from agdsl.engine.derivation import Derivation, Spliced
-from agdsl.engine.flat import FlatTree
+from agdsl.engine.flat import Forest
 from agdsl.engine.trace import codon_of
 from agdsl.errors import SampleError
 from agdsl.evolve.algorithm import Context, Individual
@@ -62,10 +62,12 @@ class Breeder(Breeding):
         mix: Mapping[str, float],
         *,
         adaptive: bool = False,
+        biased: bool = False,
         max_codons: int | None = None,
         wraps: int = 0,
     ) -> None:
         self.context, self.rng, self.grower, self.engine = context, context.rng, grower, grower.engine
+        self.donor_grower = grower
         self.tools = self.operators(self.engine.graph, self.rng, self._donors)
         self._mix: list[Operator] = [getattr(self.tools, name) for name in mix]
         self._weights, self._adaptive = list(mix.values()), adaptive
@@ -73,7 +75,9 @@ class Breeder(Breeding):
         self._max_codons, self._wraps = max_codons, wraps
         self._limit = max_codons or LEAST_LIMIT
         self._donor_seed, self._births = self.rng.getrandbits(64), 0
-        self._forest: FlatTree | None = None
+        self._forest: Forest | None = None
+        self._bias_seed = self.rng.getrandbits(64) if biased else None
+        grower.bias(self._bias_seed)
 
     def newcomers(self, count: int) -> list[Individual]:
         return self.individuals(self.grower.grow(self.rng, count, self.context.out_of_time))
@@ -91,34 +95,33 @@ class Breeder(Breeding):
         children = []
         for number, mother, father in zip(numbers, mothers, fathers, strict=True):
             own, other = mother.derivation, father.derivation
-            genome, text = (mother.size and mix[number](own, other)) or self._mutated(own)
-            size = len(genome)
+            genome, text = (mother.size and mix[number](own, other)) or self._stand_in(own, other)
+            size, plan = len(genome), (number, mother.loss, father.loss)
             if text is not None and size <= longest:
-                children.append(Individual(Spliced(engine, genome, text), number, size))
+                children.append(Individual(Spliced(engine, genome, text), plan, size))
             else:
-                children.append(Individual(self._mapped(genome), number))
+                children.append(Individual(self._mapped(genome), plan))
                 if self.context.out_of_time():
                     break
         return children
 
-    def _mutated(self, mother: Derivation) -> Child:
-        """The child where an operator does not apply."""
-        child = self.tools.subtree_mutation(mother, mother) if mother.flat.subtrees else None
-        return child or self.tools.codon_mutation(mother, mother)
+    def _stand_in(self, mother: Derivation, father: Derivation) -> Child:
+        """Where an operator does not apply, the first of the mix is tried, and then a codon's mutation."""
+        child = self._mix[0](mother, father) if mother.genome else None
+        return child or self.tools.codon_mutation(mother, father)
 
     def _mapped(self, genome: Sequence[int]) -> Derivation:
         codons = [*genome] if self._wraps else [*genome, *tail(self.rng)]
         return self.engine.map(codons[: self._limit], self._wraps, self.grower.max_depth)
 
-    def _donors(self) -> FlatTree:
+    def _donors(self) -> Forest:
         """They are grown from a seed, which is thus all that a checkpoint needs of them."""
         if self._forest is None:
             donors = []
             with suppress(SampleError):
-                donors = self.grower.grow(
-                    Random(self._donor_seed), self.donor_count, self.context.out_of_time
+                donors = self.donor_grower.grow(Random(self._donor_seed), self.donor_count, self.context.out_of_time
                 )
-            self._forest = FlatTree.forest([donor.flat for donor in donors])
+            self._forest = Forest([donor.flat for donor in donors])
         return self._forest
 
     def _shares(self) -> list[float]:
@@ -133,28 +136,33 @@ class Breeder(Breeding):
             size = members[0].size
             self._limit = max(self._limit, 3 * size if not self._births else min(size * 3 // 2, MOST_LIMIT))
         if self._adaptive:
-            self._credit(scored, members)
+            self._credit(scored)
         era = self.donor_count * CHILDREN_PER_DONOR
         if (self._births + len(scored)) // era > self._births // era:
             self._donor_seed, self._forest = self._donor_seed + 1, None
         self._births += len(scored)
 
-    def _credit(self, scored: list[Individual], members: list[Individual]) -> None:
-        """An operator wins when its child joins the best quarter of the population."""
+    def _credit(self, scored: list[Individual]) -> None:
+        """An operator wins when its child is new, and better than both parents."""
         shares = self._shares()
         uses = len(scored) / sum(shares)
-        kept = DECAY ** (len(scored) / 100)
+        kept = DECAY ** min(len(scored) / 100, 1)
         self._tries = [kept * tries + uses * share for tries, share in zip(self._tries, shares, strict=True)]
         self._wins = [kept * wins for wins in self._wins]
-        for child in set(members[: 1 + len(members) // 4]).intersection(scored):
-            if type(child.plan) is int:
-                self._wins[child.plan] += 1
+        for child in scored:
+            if child.plan and child.loss < child.plan[1] and child.loss < child.plan[2] and child.fresh:
+                self._wins[child.plan[0]] += 1
+
+    def restart(self) -> None:
+        self._bias_seed = self._bias_seed and self._bias_seed + 1
+        self.grower.bias(self._bias_seed)
 
     def save(self) -> Any:
-        return [self._limit, self._donor_seed, self._births, list(self._tries), list(self._wins)]
+        return [self._limit, self._bias_seed, self._donor_seed, self._births, list(self._tries), list(self._wins)]
 
     def restore(self, saved: Any) -> None:
-        self._limit, self._donor_seed, self._births, self._tries, self._wins = saved
+        self._limit, self._bias_seed, self._donor_seed, self._births, self._tries, self._wins = saved
+        self.grower.bias(self._bias_seed)
         self._forest = None
 
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from random import Random
 from typing import Any, Literal, NamedTuple
@@ -21,7 +21,7 @@ Method = Literal["random", "ramped", "ptc2"]
 
 RAMP = 6  # depths above the least, where no greatest is given
 FULL_STEPS = 2000  # A full tree of a bushy grammar would otherwise be millions of nodes.
-PTC2_STEPS = 30  # above the least size
+PTC2_STEPS = 20  # above the least size
 MOST_MISSES = 100  # repeats in a row, after which the language counts as used up
 ANY_CODON = 2**50  # stands in for a number of options that depends on attributes
 
@@ -46,6 +46,9 @@ class Grower:
     def __init__(self, engine: Engine, max_depth: int | None = None, depth: int | None = None) -> None:
         self.engine, self.max_depth = engine, max_depth
         self.depth = min(filter(None, (depth, max_depth)), default=None)
+
+    def bias(self, seed: int | None) -> None:
+        """Favour some alternatives at random, if this kind of grower can. None takes the bias away."""
 
     def attempt(self, rng: Random, number: int, depth: int | None) -> Derivation:
         return self.engine.derive_with(Sampler(rng, self.engine.max_steps, depth), depth)[0]
@@ -110,7 +113,11 @@ class Ptc2(Grower):
 
     def __init__(self, engine: Engine, max_depth: int | None = None, depth: int | None = None) -> None:
         super().__init__(engine, max_depth, depth)
-        self._expansions = cache(_expansions)
+        self.bias(None)
+
+    def bias(self, seed: int | None) -> None:
+        self._chains = bool(seed)
+        self._expansions = cache(partial(_expansions, seed))
 
     def attempt(self, rng: Random, number: int, depth: int | None) -> Derivation:
         start, random, expansions = self.engine.graph.start, rng.random, self._expansions
@@ -122,6 +129,8 @@ class Ptc2(Grower):
             bounds, growing = expansions(siblings[place], True)
             pieces, open_places, added = growing[bisect_right(bounds, random() * bounds[-1])]
             siblings[place] = node = pieces.copy()
+            if len(open_places) > 1 and random() < (CH if self._chains else CH0):
+                open_places = [rng.choice(open_places)]
             frontier += [(node, at) for at in open_places]
             room -= added
 
@@ -158,7 +167,7 @@ class _Expansion(NamedTuple):
     added: float  # to the least size of the tree
 
 
-def _expansions(point: ChoicePoint, growing: bool) -> tuple[list[int], list[_Expansion]]:
+def _expansions(seed: int | None, point: ChoicePoint, growing: bool) -> tuple[list[float], list[_Expansion]]:
     """The ways to grow at a point, or to finish there, with their cumulative weights. A range has none."""
     if isinstance(point, Choice):
         weights = [1 if option.weight is None else option.weight for option in point.options]
@@ -182,7 +191,15 @@ def _expansions(point: ChoicePoint, growing: bool) -> tuple[list[int], list[_Exp
         # Each costs a little, so that a cycle of alternatives that add nothing ends too.
         pieces = [*parts, codons[choice]] if point.reads else parts
         found.append(_Expansion(pieces, open_places, max(0.05, added)))
-    return list(accumulate(weights[choice] for choice in choices)), found
+    biases = random_biases(seed and f"{seed} {point.span}", len(weights))
+    return list(accumulate(weights[choice] * biases[choice] * (min(1+f.added,5) ** (ADD if seed else ADD0) if growing else 1) for choice, f in zip(choices,found))), found
+
+
+def random_biases(seed: int | str | None, count: int) -> list[float]:
+    """Factors for weights, most of which are small, so that each seed all but leaves some choices out."""
+    rng = Random(seed or 0)
+    return [1e-6 + rng.random() ** BIAS if seed else 1 for _ in range(count)]
+BIAS=3;CH=1;CH0=0;ADD=2;ADD0=0
 
 
 GROWERS: dict[str, type[Grower]] = {"random": Grower, "ramped": Ramped, "ptc2": Ptc2}

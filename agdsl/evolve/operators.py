@@ -1,4 +1,4 @@
-"""The ways to make a child. Each operator takes two parents and gives a `Child`, or None if it does not apply.
+"""The ways to make a child. An operator takes two parents, and gives a `Child` or, if it cannot, None.
 
 A subtree is one slice of the genome and one of the text, so the tree operators only join slices.
 """
@@ -27,6 +27,16 @@ class Operators:
 
     def subtree_crossover(self, mother: Derivation, father: Derivation) -> Child | None:
         return self._replace(mother.flat, father.flat)
+
+    def branch_crossover(self, mother: Derivation, father: Derivation) -> Child | None:
+        """Subtree crossover at inner nodes of a recursion. On chains of adjunctions, it is one-point."""
+        tree, donor = mother.flat, father.flat
+        cut = self._recursive_subtree(tree, least=2)
+        for _ in range(3 if cut else 0):
+            graft = self._recursive_subtree(donor, least=2)
+            if cut and graft and graft[0] == cut[0]:
+                return tree.grafted(cut, donor, graft)
+        return None
 
     def subtree_mutation(self, mother: Derivation, father: Derivation) -> Child | None:
         return self._replace(mother.flat, self.donors())
@@ -107,22 +117,24 @@ class Operators:
         start, end = sorted((int(self.random() * shared), int(self.random() * shared)))
         return own[:start] + other[start:end] + own[end:], None
 
-    def _recursive_subtree(self, tree: FlatTree) -> Subtree | None:
-        for _ in range(4):
-            subtree = tree.subtrees[int(self.random() * len(tree.subtrees))]
-            if subtree[0] in self._recursive:
+    def _recursive_subtree(self, tree: FlatTree, least: int = 1) -> Subtree | None:
+        """A random one of at least so many codons, whose point can hold itself."""
+        subtrees = tree.subtrees
+        for _ in range(8 if subtrees else 0):
+            subtree = subtrees[int(self.random() * len(subtrees))]
+            if subtree[0] in self._recursive and subtree[2] - subtree[1] >= least:
                 return subtree
         return None
 
     def _replace(self, tree: FlatTree, donor: FlatTree) -> Child | None:
         subtrees, random = tree.subtrees, self.random
         cut = subtrees[int(random() * len(subtrees))]
-        matches = donor.by_point.get(cut[0])
+        matches = donor.matching(cut[0])
         return tree.grafted(cut, donor, matches[int(random() * len(matches))]) if matches else None
 
     def _wrap(self, tree: FlatTree, cut: Subtree, kept: Subtree, donor: FlatTree) -> Child | None:
         """In place of `cut`, put a subtree of the donor with `kept` at its foot."""
-        feet = donor.by_point.get(kept[0])
+        feet = donor.matching(kept[0])
         if not feet:
             return None
         foot = feet[int(self.random() * len(feet))]

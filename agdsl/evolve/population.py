@@ -3,103 +3,128 @@
 import math
 from typing import Any
 
+from attrs import define, field
+
 from agdsl.errors import SampleError
 from agdsl.evolve.algorithm import Context, Individual, Serializer
 from agdsl.evolve.breeder import Breeding
 from agdsl.evolve.survival import Survival
 
-
+FLOOD=0
+@define
 class Population:
-    """It starts from `founders` random individuals. Each later batch has `children` and `immigrants`.
+    """It starts from `founders` random individuals, and each later batch has `children` and `immigrants`.
 
-    A generation is `batches` of them. After `restart` generations without gain, it starts again.
+    A `scout` is a small population that breeds beside it, and restarts often. All that the scout finds may
+    join this one, but nothing goes back, so the search does not settle for the first good approximation.
     """
 
-    def __init__(
-        self,
-        context: Context,
-        breeder: Breeding,
-        survival: Survival,
-        *,
-        founders: int,
-        children: int,
-        immigrants: int = 0,
-        batches: float = 1,
-        restart: int | None = None,
-    ) -> None:
-        self.context, self.breeder, self.survival = context, breeder, survival
-        self._founders, self._children, self._immigrants = founders, children, immigrants
-        self._batches, self._restart = batches, restart
-        self.generation = 0
-        self._batches_done = 0.0  # towards the next generation
-        self._founded_at = self._improved_at = 0
-        self._best = math.inf
-        self._founding = True  # The members stay until there are new founders to take their places.
+    context: Context
+    breeder: Breeding
+    survival: Survival
+    founders: int
+    children: int
+    immigrants: int = 0
+    batches: float = 1  # in a generation
+    ramp: int = 1  # generations over which the number of children grows to the full
+    patience: int | None = None  # generations without gain, after which it restarts
+    lifetime: float = math.inf  # generations, after which it restarts anyway
+    scout: "Population | None" = None
+
+    generation: int = field(init=False, default=0)
+    _founding: bool = field(init=False, default=True)  # The members stay until founders take their places.
+    _batches_done: float = field(init=False, default=0)
+    _scouted: int = field(init=False, default=0)  # the valid individuals at the batch's end that are the scout's
+    _best: float = field(init=False, default=math.inf)
+    _founded_at: int = field(init=False, default=0)
+    _improved_at: int = field(init=False, default=0)
 
     @property
     def members(self) -> list[Individual]:
         return self.survival.members
 
     def propose(self) -> list[Individual]:
+        self._scouted = 0
         if self._founding or not self.members:
             known = [] if self.generation else [Individual(solution) for solution in self.context.known]
-            founders = known + self._newcomers(self._founders - len(known), needed=not known)
-            if founders or not self.members:
+            founders = known + self._newcomers(self.founders - len(known), needed=not known)
+            if founders:
                 return founders
+        batch = self._offspring() if self.members else []
+        if self.scout:
+            scouted = self._spared(self.scout.propose, needed=not self.members)
+            self._scouted = sum([individual.derivation.text is not None for individual in scouted])
+            batch += scouted
+        return batch
+
+    def _offspring(self) -> list[Individual]:
         # Each parent is a mother once and a father once, which halves the trees that have to be built.
-        parents = self.survival.parents(self._children)
+        parents = self.survival.parents(min(self.children, self.children * self.generation // self.ramp))
         children = self.breeder.children(parents, parents[1:] + parents[:1])
-        return self._newcomers(self._immigrants, needed=False) + children
+        return self._newcomers(self.immigrants, needed=False) + children
 
     def _newcomers(self, count: int, needed: bool) -> list[Individual]:
+        return self._spared(lambda: self.breeder.newcomers(count), needed) if count > 0 else []
+
+    def _spared(self, make: Any, needed: bool) -> list[Individual]:
+        """A failed sample ends the search only if there is nothing else to breed from."""
         try:
-            return self.breeder.newcomers(count) if count > 0 else []
+            return list(make())
         except SampleError:
             if needed and not self.members:
                 raise
             return []
 
     def accept(self, scored: list[Individual]) -> None:
+        own = scored[: len(scored) - self._scouted]
+        if self.scout and self._scouted:
+            self.scout.accept(scored[len(own) :])
         if self._founding and scored:
             self.survival.clear()
             self._founded_at, self._best, self._founding = self.generation, math.inf, False
-            self._batches_done = self._batches - 1
-        self.survival.admit(scored)
-        self.breeder.learn(scored, self.members)
+            self._batches_done = self.batches - 1
+        self.survival.admit(scored if FLOOD or not self.members else own+[s for s in scored[len(own):] if s.loss<self.members[0].loss])
+        self.breeder.learn(own, self.members)
         self._batches_done += 1
-        if self._batches_done >= self._batches:
-            self._batches_done -= self._batches
+        if self._batches_done >= self.batches:
+            self._batches_done -= self.batches
             self.generation += 1
-            self._restart_if_stuck()
+            if self.members and self._is_over():
+                self._founding = True
+                self.breeder.restart()
 
-    def _restart_if_stuck(self) -> None:
-        """It waits at least as long as the best took to find. A Pareto front is never given up."""
-        if not self._restart or not self.members or self.survival.has_objectives:
-            return
+    def _is_over(self) -> bool:
         if self.members[0].loss < self._best or self._best == math.inf:
             self._best, self._improved_at = self.members[0].loss, self.generation
-        if self.generation - self._improved_at >= max(self._restart, self._improved_at - self._founded_at):
-            self._founding = True
-            self.breeder.restart()
+        age, idle = self.generation - self._founded_at, self.generation - self._improved_at
+        if not self.patience or self.survival.has_objectives:  # A gain may then be anywhere on the front.
+            return age >= self.lifetime
+        if self.lifetime < math.inf:
+            return age >= self.lifetime or idle >= self.patience
+        return idle >= max(self.patience, age - idle)  # It waits at least as long as the best took to find.
 
     def adopt(self, individuals: list[Individual]) -> None:
         """Take in individuals that were scored elsewhere."""
-        self._founding &= bool(self.members) or not individuals
-        self.survival.admit(individuals)
+        if individuals and not self.members:
+            self._founding, self._founded_at = False, self.generation
+        self.survival.merge(individuals)
 
     def learnt(self) -> Any:
-        return self.breeder.learnt()
+        return (self.scout or self).breeder.learnt()
 
     def save(self, serializer: Serializer) -> Any:
         return {
             "survival": self.survival.save(serializer),
             "breeder": self.breeder.save(),
-            "progress": [self.generation, self._batches_done, self._founding],
+            "scout": self.scout and self.scout.save(serializer),
+            "progress": [self.generation, self._founding, self._batches_done, self._scouted],
             "best": [self._best, self._founded_at, self._improved_at],
         }
 
     def restore(self, saved: Any, serializer: Serializer) -> None:
         self.survival.restore(saved["survival"], serializer)
         self.breeder.restore(saved["breeder"])
-        self.generation, self._batches_done, self._founding = saved["progress"]
+        if self.scout:
+            self.scout.restore(saved["scout"], serializer)
+        self.generation, self._founding, self._batches_done, self._scouted = saved["progress"]
         self._best, self._founded_at, self._improved_at = saved["best"]

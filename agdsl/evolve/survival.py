@@ -43,11 +43,11 @@ class Survival:
         self.members = []
 
     def admit(self, newcomers: list[Individual]) -> None:
-        if self.distinct and self.members:
+        if self.distinct and self.members and self.size>10:
             newcomers = [newcomer for newcomer in newcomers if newcomer.fresh]
-        self._replace(newcomers)
+        self.merge(newcomers)
 
-    def _replace(self, newcomers: list[Individual]) -> None:
+    def merge(self, newcomers: list[Individual]) -> None:
         # With objectives all parents compete, as in NSGA-II.
         elite = self.size if self.has_objectives else math.ceil(self.elitism * self.size)
         rivals = self.members[: max(elite, self.size - len(newcomers))]
@@ -76,7 +76,7 @@ class Survival:
 class SteadyState(Survival):
     """A child takes the place of an inverse tournament's loser, if it is fitter."""
 
-    def _replace(self, newcomers: list[Individual]) -> None:
+    def merge(self, newcomers: list[Individual]) -> None:
         if not self.members or self.has_objectives:
             self.members = self._ranked(self.members + newcomers)[: self.size]
             return
@@ -109,8 +109,7 @@ def by_loss_and_size(individuals: list[Individual], count: int) -> list[Individu
     words, so all but the smallest go to the back.
     """
     by_size = sorted(individuals, key=attrgetter("size"))
-    smallest = {individual.loss: individual for individual in reversed(by_size)}
-    smallest.pop(math.inf, None)
+    smallest = {_rounded(one.loss): one for one in reversed(by_size) if one.loss < math.inf}
     fittest = [smallest[loss] for loss in sorted(smallest)]
     layered = chain.from_iterable(pareto.layered(fittest, [individual.size for individual in fittest]))
     ranked = dict.fromkeys(chain.from_iterable(zip_longest(fittest[: count // 2], layered, layered, layered)))
@@ -118,3 +117,11 @@ def by_loss_and_size(individuals: list[Individual], count: int) -> list[Individu
     if len(ranked) < count:
         ranked |= dict.fromkeys(sorted(by_size, key=attrgetter("loss")))
     return list(ranked)
+
+
+def _rounded(loss: float) -> float:
+    """Without the last 13 bits, which may be only rounding error. This is Veltkamp's splitting."""
+    if type(loss) is not float or not -1e300 < loss < 1e300:
+        return loss
+    scaled = 8193.0 * loss
+    return scaled - (scaled - loss)

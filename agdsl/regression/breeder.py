@@ -106,6 +106,9 @@ class Niches(Survival):
         for place, formula in enumerate(self._simple):
             chance = 2 * (1 - (place + 0.5) / len(self._simple)) / len(self._simple)
             formula.children += len(newcomers) * chance
+        self.merge(newcomers)
+
+    def merge(self, newcomers: list[Individual]) -> None:
         admitted = self._novel(newcomers)
         if admitted and not self._accurate:
             self._baseline = median(formula.error for formula in admitted)

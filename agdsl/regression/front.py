@@ -102,7 +102,7 @@ def _prunings(derivation: Derivation, grammar: Grammar, problem: Regression) -> 
     One of another rule is tried as the first alternative, which by custom is the plainest.
     """
     tree, size = derivation.flat, problem.size(derivation)
-    genome, rules = tree.genome, set(map(id, grammar.engine.graph.rules.values())) & tree.by_point.keys()
+    genome, rules = tree.genome, set(map(id, grammar.engine.graph.rules.values()))
     cuts = set()
     for kept in (subtree for subtree in tree.subtrees if subtree[0] in rules):
         for cut in filter(None, (tree.enclosing(kept, rule) for rule in rules)):
