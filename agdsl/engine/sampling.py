@@ -42,9 +42,9 @@ def samples(engine: Engine, rng: Random, max_depth: int | None) -> Iterator[Deri
 
 
 def sample(
-    engine: Engine, rng: Random, max_depth: int | None = None, first: Callable[[], Chooser] | None = None
+    engine: Engine, rng: Random, max_depth: int | None = None, give_up: Callable[[], bool] | None = None
 ) -> tuple[Derivation, Trace]:
-    """A valid derivation and its steps. `first` makes the choosers of the first few attempts."""
+    """A valid derivation and its steps. `give_up` is asked after each attempt that fails."""
     start = engine.graph.start
     if max_depth is not None and start.depth > max_depth:
         raise SampleError(
@@ -53,12 +53,9 @@ def sample(
     vetoes: dict[Guard, int] = {}
     reasons, spent = list[str | None](), 0
     while len(reasons) < ATTEMPTS and spent < PATIENCE * engine.max_steps:
-        if first and len(reasons) < 3:
-            chooser = first()
-        else:
-            # Guards may want a larger or a smaller derivation than usual, so failures widen the budgets.
-            widening = 1 + len(reasons) // 2
-            chooser = Sampler(rng, engine.max_steps, max_depth, 20 / widening, 200 * widening)
+        # Guards may want a larger or a smaller derivation than usual, so failures widen the budgets.
+        widening = 1 + len(reasons) // 2
+        chooser: Chooser = Sampler(rng, engine.max_steps, max_depth, 20 / widening, 200 * widening)
         if start.vetoes:
             # The patience goes 1, 2, 1, 4, 1, 2, 1, 8 and so on, as some guards do need many tries.
             attempt = len(reasons) + 1
@@ -70,6 +67,8 @@ def sample(
         spent += trace.work
         for guard, count in (trace.vetoes or {}).items():
             vetoes[guard] = vetoes.get(guard, 0) + count
+        if give_up and give_up():
+            break
     message = f"no valid derivation in {len(reasons)} attempts"
     [(reason, _)] = Counter(reasons).most_common(1)
     if vetoes:

@@ -15,6 +15,10 @@ class TreeBreeder(Breeder):
     An individual's plan is then its genome in that grammar.
     """
 
+    def learn(self, scored: list[Individual], members: list[Individual]) -> None:
+        self.adaptive &= self.engine is self.context.grammar.engine  # Otherwise plans name no operator.
+        super().learn(scored, members)
+
     def individuals(self, genotypes: list[Derivation]) -> list[Individual]:
         derivations, engine = self.context.grammar.tag.derivations, self.context.grammar.engine
         if derivations is None:

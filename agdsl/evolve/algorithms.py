@@ -6,7 +6,6 @@ from typing import Any, Literal, Self
 
 from attrs import Attribute, evolve, field, frozen
 
-from agdsl.engine.points import ChoiceGraph
 from agdsl.errors import UsageError
 from agdsl.evolve.adjoining import TreeBreeder
 from agdsl.evolve.algorithm import Context, Strategy
@@ -15,14 +14,19 @@ from agdsl.evolve.breeder import Breeder, Breeding, Classic
 from agdsl.evolve.growing import GROWERS, Method, Ptc2
 from agdsl.evolve.paper import ChainBreeder, LinearAnts
 from agdsl.evolve.population import Population
-from agdsl.evolve.survival import SteadyState, Survival
+from agdsl.evolve.survival import Elite, SteadyState, Survival
 
 Validator = Callable[[Any, "Attribute[Any]", Any], None]
 
-CROSSOVERS = {"subtree_crossover": 1.0, "branch_crossover": 1, "wrap_crossover": 1, "two_point_crossover": 1}
+# Operators and their weights. The first of a mix stands in where another does not apply.
 MUTATIONS = {"subtree_mutation": 1.0, "wrap_mutation": 1, "hoist": 1, "retouch": 1, "codon_mutation": 1}
-SCOUTING = {"branch_crossover": 5, "wrap_crossover": 2}
-ELITE, SCOUTS, IMM, PAT, LIFE, RAMP, VET = 10, 25, 0.1, 4, 3, 150, 150
+CROSSOVERS = {"subtree_crossover": 1.0, "branch_crossover": 1, "wrap_crossover": 1, "two_point_crossover": 1}
+SCOUTING = {"branch_crossover": 5.0, "wrap_crossover": 2}
+
+ELITE = 10  # the members of a scout or a colony
+SCOUT_CHILDREN, SCOUT_IMMIGRANTS, SCOUT_PATIENCE = 27, 3, 4
+LEAST_TREES = 5  # With fewer ways to grow, a bias tells colonies apart too little.
+VETERANS, VETERANS_RAMP = 150, 200  # AntTAG's children in a long run, and the iteration that first has all
 
 
 def within(low: float, high: float = math.inf) -> Validator:
@@ -80,24 +84,31 @@ class Evolution:
         kind = SteadyState if steady else Survival
         survival = kind(context.rng, size, self.selection, self.tournament, self.elitism, self.distinct)
         population = Population(context, breeder, survival, size, size, patience=self.restart)
+        room = SCOUT_CHILDREN + SCOUT_IMMIGRANTS
         if steady:  # few enough children that parents are up to date, and enough to score as a batch
             population.children = max(2, size // 25)
             population.batches = size / population.children
-        elif scouts and self.restart and size >= 2 * SCOUTS and _has_shapes(scouts.engine.graph):
-            elite = Survival(context.rng, ELITE, self.selection)
-            population.scout = _scout(context, scouts, elite, SCOUTS - int(IMM*SCOUTS), int(IMM*SCOUTS), PAT)
-            population.children -= SCOUTS
+        elif scouts and scouts.engine.graph.branches and self.restart and size >= 3 * room:
+            elite = Elite(context.rng, ELITE, self.selection)
+            population.scout = _scout(
+                context, scouts, elite, SCOUT_CHILDREN, SCOUT_IMMIGRANTS, SCOUT_PATIENCE
+            )
+            population.children -= room
         return population
 
 
-def _has_shapes(graph: ChoiceGraph) -> bool:
-    """Whether derivations can fork. Without that, scouts would differ too little to pay."""
-    return graph.branches
-
-
-def _scout(context: Context, breeder: Breeder, elite: Survival, children: int, immigrants: int, patience: int):
+def _scout(
+    context: Context, breeder: Breeder, elite: Elite, children: int, immigrants: int, patience: int
+) -> Population:
     return Population(
-        evolve(context, known=()), breeder, elite, children + immigrants, children, immigrants, patience=patience, lifetime=LIFE * patience
+        evolve(context, known=()),
+        breeder,
+        elite,
+        founders=children + immigrants,
+        children=children,
+        immigrants=immigrants,
+        patience=patience,
+        lifetime=3 * patience,
     )
 
 
@@ -120,17 +131,16 @@ class GE(Evolution):
         return cls(**_PATTEN_AND_RYAN | changes)
 
     def start(self, context: Context) -> Population:
-        grower = GROWERS[self.initialisation](context.grammar.engine, self.max_depth, self.initial_depth)
+        engine = context.grammar.engine
+        grower = GROWERS[self.initialisation](engine, self.max_depth, self.initial_depth)
         limits: dict[str, Any] = {"max_codons": self.max_codons, "wraps": self.wraps}
         if self.crossover is None and self.mutation is None:
             breeder = Breeder(context, grower, MUTATIONS | CROSSOVERS, adaptive=True, **limits)
-            scouts = Breeder(context, Ptc2(grower.engine, self.max_depth), SCOUTING, biased=True, **limits)
+            scouts = Breeder(context, Ptc2(engine, self.max_depth), SCOUTING, biased=True, **limits)
             return self._population(context, breeder, scouts)
-        else:
-            crossover = _PATTEN_AND_RYAN["crossover"] if self.crossover is None else self.crossover
-            mutation = _PATTEN_AND_RYAN["mutation"] if self.mutation is None else self.mutation
-            breeder = Classic(context, grower, crossover, mutation, **limits)
-        return self._population(context, breeder)
+        crossover = _PATTEN_AND_RYAN["crossover"] if self.crossover is None else self.crossover
+        mutation = _PATTEN_AND_RYAN["mutation"] if self.mutation is None else self.mutation
+        return self._population(context, Classic(context, grower, crossover, mutation, **limits))
 
 
 @frozen(kw_only=True)
@@ -147,9 +157,11 @@ class GGGP(Evolution):
         return evolve(cls(**_ANTTAG_BASELINES, crossover=0.9, initialisation="ramped"), **changes)
 
     def start(self, context: Context) -> Population:
-        grower = GROWERS[self.initialisation](context.grammar.engine, self.max_depth)
+        engine = context.grammar.engine
         mix = _mix(self.crossover, {"subtree_crossover": 1}, {"subtree_mutation": 1})
-        return self._population(context, Breeder(context, grower, mix), Breeder(context, Ptc2(grower.engine, self.max_depth), {"branch_crossover":1}, biased=True))
+        breeder = Breeder(context, GROWERS[self.initialisation](engine, self.max_depth), mix)
+        scouts = Breeder(context, Ptc2(engine, self.max_depth), {"branch_crossover": 1}, biased=True)
+        return self._population(context, breeder, scouts)
 
 
 @frozen(kw_only=True)
@@ -168,9 +180,9 @@ class TAG3P(Evolution):
     def start(self, context: Context) -> Population:
         if self.linear:
             return self._population(context, ChainBreeder(context, self.max_length, self.crossover))
-        grower = Ptc2(context.grammar.tag.search_engine)
-        return self._population(
-            context, TreeBreeder(context, grower, _mix(self.crossover, CROSSOVERS, MUTATIONS)), TreeBreeder(context, Ptc2(grower.engine), SCOUTING, biased=True))
+        engine = context.grammar.tag.search_engine
+        breeder = TreeBreeder(context, Ptc2(engine), _mix(self.crossover, CROSSOVERS, MUTATIONS))
+        return self._population(context, breeder, TreeBreeder(context, Ptc2(engine), SCOUTING, biased=True))
 
 
 @frozen(kw_only=True)
@@ -191,7 +203,7 @@ class AntTAG:
 
     @classmethod
     def paper(cls, **changes: Any) -> Self:
-        """The published algorithm, with 15,000 candidates. It gives no `crossovers`, `rho` or `max_length`."""
+        """The published algorithm, for 15,000 candidates. It gives no `crossovers`, `rho`, `max_length`."""
         settings = evolve(cls(linear=True, ants=30, rho=0.99), **changes)
         crossovers = changes.get("crossovers", 3 * settings.ants)
         iterations = changes.get("generations", math.ceil(15_000 / (settings.ants + 2 * crossovers)))
@@ -200,15 +212,27 @@ class AntTAG:
     def start(self, context: Context) -> Strategy:
         if self.linear:
             return LinearAnts(context, self.max_length, self.ants, self.crossovers, self.rho, self.mu)
-        mix, tag, elite = MUTATIONS | CROSSOVERS, context.grammar.tag, Survival(context.rng, ELITE)
-        if not self.restart or len(tag.auxiliary) < 5:
-            colony = Colony(context, mix, self.rho, self.floor, adaptive=True)
-            size, patience = self.ants + self.crossovers, self.restart and 4 * self.restart
-            return Population(context, colony, elite, size, self.crossovers, self.ants, patience=patience)
+        mix, tag, rng = MUTATIONS | CROSSOVERS, context.grammar.tag, context.rng
+        if not self.restart or len(tag.auxiliary) < LEAST_TREES:
+            return Population(
+                context,
+                Colony(context, mix, self.rho, self.floor, adaptive=True),
+                Elite(rng, ELITE, tournament=ELITE),
+                founders=self.ants + self.crossovers,
+                children=self.crossovers,
+                immigrants=self.ants,
+                patience=self.restart and 8 * self.restart,
+            )
         colony = Colony(context, SCOUTING, self.rho, self.floor, biased=True)
-        scout = _scout(context, colony, elite, self.crossovers, self.ants, self.restart)
-        breeder = TreeBreeder(context, Ptc2(tag.search_engine), mix, adaptive=True)
-        return Population(context, breeder, Survival(context.rng, 100, tournament=6), 0, VET, ramp=RAMP, scout=scout)
+        return Population(
+            context,
+            TreeBreeder(context, Ptc2(tag.search_engine), mix, adaptive=True),
+            Survival(rng, VETERANS, tournament=6),
+            founders=0,
+            children=VETERANS,
+            ramp=VETERANS_RAMP,
+            scout=_scout(context, colony, Elite(rng, ELITE), self.crossovers, self.ants, self.restart),
+        )
 
 
 _PATTEN_AND_RYAN: dict[str, Any] = {

@@ -188,5 +188,3 @@ class Colony(TreeBreeder):
         super().restore(own)
         self._ants.pheromone = PheromoneTable.restored(self._moves, current)
         self._shown = PheromoneTable.restored(self._moves, shown) if shown else self._ants.pheromone
-
-

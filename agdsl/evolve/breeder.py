@@ -70,7 +70,7 @@ class Breeder(Breeding):
         self.donor_grower = grower
         self.tools = self.operators(self.engine.graph, self.rng, self._donors)
         self._mix: list[Operator] = [getattr(self.tools, name) for name in mix]
-        self._weights, self._adaptive = list(mix.values()), adaptive
+        self._weights, self.adaptive = list(mix.values()), adaptive
         self._tries, self._wins = [0.0] * len(mix), [0.0] * len(mix)
         self._max_codons, self._wraps = max_codons, wraps
         self._limit = max_codons or LEAST_LIMIT
@@ -119,13 +119,14 @@ class Breeder(Breeding):
         if self._forest is None:
             donors = []
             with suppress(SampleError):
-                donors = self.donor_grower.grow(Random(self._donor_seed), self.donor_count, self.context.out_of_time
+                donors = self.donor_grower.grow(
+                    Random(self._donor_seed), self.donor_count, self.context.out_of_time
                 )
             self._forest = Forest([donor.flat for donor in donors])
         return self._forest
 
     def _shares(self) -> list[float]:
-        if not self._adaptive:
+        if not self.adaptive:
             return self._weights
         rates = [(wins + 0.5) / (tries + 20) for wins, tries in zip(self._wins, self._tries, strict=True)]
         floor = FLOOR * sum(rates) / len(rates)
@@ -135,7 +136,7 @@ class Breeder(Breeding):
         if members and not self._max_codons:  # Keep room for the best to grow.
             size = members[0].size
             self._limit = max(self._limit, 3 * size if not self._births else min(size * 3 // 2, MOST_LIMIT))
-        if self._adaptive:
+        if self.adaptive:
             self._credit(scored)
         era = self.donor_count * CHILDREN_PER_DONOR
         if (self._births + len(scored)) // era > self._births // era:
@@ -150,15 +151,24 @@ class Breeder(Breeding):
         self._tries = [kept * tries + uses * share for tries, share in zip(self._tries, shares, strict=True)]
         self._wins = [kept * wins for wins in self._wins]
         for child in scored:
-            if child.plan and child.loss < child.plan[1] and child.loss < child.plan[2] and child.fresh:
-                self._wins[child.plan[0]] += 1
+            if child.fresh and child.plan:
+                number, mother, father = child.plan
+                if child.loss < mother and child.loss < father:
+                    self._wins[number] += 1
 
     def restart(self) -> None:
         self._bias_seed = self._bias_seed and self._bias_seed + 1
         self.grower.bias(self._bias_seed)
 
     def save(self) -> Any:
-        return [self._limit, self._bias_seed, self._donor_seed, self._births, list(self._tries), list(self._wins)]
+        return [
+            self._limit,
+            self._bias_seed,
+            self._donor_seed,
+            self._births,
+            list(self._tries),
+            list(self._wins),
+        ]
 
     def restore(self, saved: Any) -> None:
         self._limit, self._bias_seed, self._donor_seed, self._births, self._tries, self._wins = saved

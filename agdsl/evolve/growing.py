@@ -60,13 +60,13 @@ class Grower:
         while len(found) < count and misses < MOST_MISSES and not (found and out_of_time()):
             number += 1
             try:
-                derivation = self._valid(rng, number, depth)
+                derivation = self._valid(rng, number, depth, out_of_time)
             except SampleError:
-                if depth != self.max_depth:
+                if depth != self.max_depth and not found:
                     depth = self.max_depth
                     continue
                 misses += MOST_MISSES // 4
-                if misses >= MOST_MISSES and not found:
+                if not found and (misses >= MOST_MISSES or out_of_time()):
                     raise
                 continue
             key = derivation.normal_genome if self.distinct else number
@@ -74,12 +74,14 @@ class Grower:
             misses = 0 if is_new else misses + 1
         return list(found.values())
 
-    def _valid(self, rng: Random, number: int, depth: int | None) -> Derivation:
+    def _valid(
+        self, rng: Random, number: int, depth: int | None, out_of_time: Callable[[], bool]
+    ) -> Derivation:
         for _ in range(3):
             derivation = self.attempt(rng, number, depth)
             if derivation.valid:
                 return derivation
-        return sample(self.engine, rng, depth)[0]
+        return sample(self.engine, rng, depth, out_of_time)[0]
 
 
 class Ramped(Grower):
@@ -105,10 +107,19 @@ class _Full(Sampler):
         return super().among(step, growing if grows else weights)
 
 
+class _Expansion(NamedTuple):
+    """An alternative, as PTC2 uses it."""
+
+    pieces: list[Any]  # its codon and the points below it, last first
+    open_places: list[int]  # those of the pieces that can grow
+    added: float  # to the least size of the tree
+
+
 class Ptc2(Grower):
     """Luke's PTC2: expand open points in random order up to a random size, then close the rest quickly.
 
-    It grows the genome without the engine, as if every guard allowed everything, and then maps it.
+    It grows the genome without the engine, as if every guard allowed everything, and then maps it. With a
+    bias it grows chains, as adjunction does: only one point of each alternative stays open.
     """
 
     def __init__(self, engine: Engine, max_depth: int | None = None, depth: int | None = None) -> None:
@@ -116,7 +127,7 @@ class Ptc2(Grower):
         self.bias(None)
 
     def bias(self, seed: int | None) -> None:
-        self._chains = bool(seed)
+        self._seed = seed
         self._expansions = cache(partial(_expansions, seed))
 
     def attempt(self, rng: Random, number: int, depth: int | None) -> Derivation:
@@ -129,9 +140,10 @@ class Ptc2(Grower):
             bounds, growing = expansions(siblings[place], True)
             pieces, open_places, added = growing[bisect_right(bounds, random() * bounds[-1])]
             siblings[place] = node = pieces.copy()
-            if len(open_places) > 1 and random() < (CH if self._chains else CH0):
-                open_places = [rng.choice(open_places)]
-            frontier += [(node, at) for at in open_places]
+            if self._seed and open_places:
+                frontier.append((node, open_places[int(random() * len(open_places))]))
+            else:
+                frontier += [(node, at) for at in open_places]
             room -= added
 
         def close(point: ChoicePoint) -> list[Any]:
@@ -142,6 +154,41 @@ class Ptc2(Grower):
 
         genome = spelt_out(root, close, self.engine.max_steps)
         return self.engine.map(genome if self.engine.graph.plain else genome + tail(rng), 0, depth)
+
+
+def _expansions(seed: int | None, point: ChoicePoint, growing: bool) -> tuple[list[float], list[_Expansion]]:
+    """The ways to grow at a point, or to finish there, with their cumulative weights. A range has none."""
+    if isinstance(point, Choice):
+        weights = [1 if option.weight is None else option.weight for option in point.options]
+        finishes = [not option.recursive or option.size == point.size for option in point.options]
+        wanted = [option.grows for option in point.options] if growing else finishes
+    elif isinstance(point, Count):
+        weights = [1] * (min(modulus(point), PTC2_STEPS) or 1)
+        wanted = [growing or not point.grows or choice == 0 for choice in range(len(weights))]
+    else:
+        return [], []
+    possible = [choice for choice, weight in enumerate(weights) if weight]
+    codons = list(accumulate(weights, initial=0))
+    biases = random_biases(seed and f"{seed} {point.span}", len(weights))
+    odds, found = [], []
+    for choice in [choice for choice in possible if wanted[choice]] or possible:
+        parts = list(below(point, choice).values())[::-1]
+        open_places = [place for place, part in enumerate(parts) if part.grows]
+        # Each adds a little, so that a cycle of alternatives that add nothing ends too.
+        added = max(0.05, 1 + sum(part.size for part in parts) - point.size)
+        found.append(_Expansion([*parts, codons[choice]] if point.reads else parts, open_places, added))
+        # A chain of the smallest alternatives, such as functions of one argument, would say little.
+        boost = min(1 + added, 5) ** 2 if seed and growing else 1
+        odds.append(weights[choice] * biases[choice] * boost)
+    return list(accumulate(odds)), found
+
+
+def random_biases(seed: int | str | None, count: int) -> list[float]:
+    """Factors for weights. Most are small, so that each seed all but leaves some choices out."""
+    if not seed:
+        return [1.0] * count
+    rng = Random(seed)
+    return [1e-6 + rng.random() ** 3 for _ in range(count)]
 
 
 def spelt_out(pending: list[Any], expand: Callable[[Any], list[Any]], most: int) -> list[int]:
@@ -159,47 +206,6 @@ def spelt_out(pending: list[Any], expand: Callable[[Any], list[Any]], most: int)
         else:
             pending += piece if type(piece) is list else expand(piece)
     return genome
-
-
-class _Expansion(NamedTuple):
-    pieces: list[Any]  # its codon and the points below it, last first
-    open_places: list[int]  # those of the pieces that can grow
-    added: float  # to the least size of the tree
-
-
-def _expansions(seed: int | None, point: ChoicePoint, growing: bool) -> tuple[list[float], list[_Expansion]]:
-    """The ways to grow at a point, or to finish there, with their cumulative weights. A range has none."""
-    if isinstance(point, Choice):
-        weights = [1 if option.weight is None else option.weight for option in point.options]
-        if growing:
-            wanted = [option.grows for option in point.options]
-        else:
-            wanted = [not option.recursive or option.size == point.size for option in point.options]
-        if not any(weight and wish for weight, wish in zip(weights, wanted, strict=True)):
-            wanted = [True] * len(weights)
-    elif isinstance(point, Count):
-        weights = [1] * (min(modulus(point), PTC2_STEPS) or 1)
-        wanted = [growing or not point.grows or choice == 0 for choice in range(len(weights))]
-    else:
-        return [], []
-    codons, found = list(accumulate(weights, initial=0)), []
-    choices = [choice for choice, weight in enumerate(weights) if weight and wanted[choice]]
-    for choice in choices:
-        parts = list(below(point, choice).values())[::-1]
-        open_places = [place for place, part in enumerate(parts) if part.grows]
-        added = 1 + sum(part.size for part in parts) - point.size
-        # Each costs a little, so that a cycle of alternatives that add nothing ends too.
-        pieces = [*parts, codons[choice]] if point.reads else parts
-        found.append(_Expansion(pieces, open_places, max(0.05, added)))
-    biases = random_biases(seed and f"{seed} {point.span}", len(weights))
-    return list(accumulate(weights[choice] * biases[choice] * (min(1+f.added,5) ** (ADD if seed else ADD0) if growing else 1) for choice, f in zip(choices,found))), found
-
-
-def random_biases(seed: int | str | None, count: int) -> list[float]:
-    """Factors for weights, most of which are small, so that each seed all but leaves some choices out."""
-    rng = Random(seed or 0)
-    return [1e-6 + rng.random() ** BIAS if seed else 1 for _ in range(count)]
-BIAS=3;CH=1;CH0=0;ADD=2;ADD0=0
 
 
 GROWERS: dict[str, type[Grower]] = {"random": Grower, "ramped": Ramped, "ptc2": Ptc2}

@@ -23,6 +23,7 @@ class Operators:
 
     def __init__(self, graph: ChoiceGraph, rng: Random, donors: Callable[[], FlatTree]) -> None:
         self.rng, self.random, self.donors = rng, rng.random, donors
+        self._plain = graph.plain
         self._recursive = {id(point) for point in graph.points if point.cycle}
 
     def subtree_crossover(self, mother: Derivation, father: Derivation) -> Child | None:
@@ -79,6 +80,8 @@ class Operators:
         if not tree.values:
             return None
         leaf, options = tree.values[int(self.random() * len(tree.values))]
+        if isinstance(options, list) and not self._plain:  # A block may have changed it since.
+            return [*tree.genome[: leaf[1]], self.rng.getrandbits(CODON_BITS), *tree.genome[leaf[2] :]], None
         index = self.other_value(options, tree.genome[leaf[1]])
         return tree.replaced(leaf, type(tree.genome)([index]), str(options[index]))
 

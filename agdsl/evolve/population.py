@@ -1,6 +1,8 @@
 """The one loop of every evolutionary algorithm here: select, breed, survive, restart."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from attrs import define, field
@@ -10,13 +12,13 @@ from agdsl.evolve.algorithm import Context, Individual, Serializer
 from agdsl.evolve.breeder import Breeding
 from agdsl.evolve.survival import Survival
 
-FLOOD=0
+
 @define
 class Population:
     """It starts from `founders` random individuals, and each later batch has `children` and `immigrants`.
 
-    A `scout` is a small population that breeds beside it, and restarts often. All that the scout finds may
-    join this one, but nothing goes back, so the search does not settle for the first good approximation.
+    A `scout` is a small population that breeds beside it, and restarts often. A new best of the scout's
+    joins this one, but nothing goes back, so the search does not settle for the first good approximation.
     """
 
     context: Context
@@ -34,7 +36,7 @@ class Population:
     generation: int = field(init=False, default=0)
     _founding: bool = field(init=False, default=True)  # The members stay until founders take their places.
     _batches_done: float = field(init=False, default=0)
-    _scouted: int = field(init=False, default=0)  # the valid individuals at the batch's end that are the scout's
+    _scouted: int = field(init=False, default=0)  # how many at the end of the batch are the scout's
     _best: float = field(init=False, default=math.inf)
     _founded_at: int = field(init=False, default=0)
     _improved_at: int = field(init=False, default=0)
@@ -47,12 +49,12 @@ class Population:
         self._scouted = 0
         if self._founding or not self.members:
             known = [] if self.generation else [Individual(solution) for solution in self.context.known]
-            founders = known + self._newcomers(self.founders - len(known), needed=not known)
+            founders = known + self._newcomers(self.founders - len(known))
             if founders:
                 return founders
         batch = self._offspring() if self.members else []
         if self.scout:
-            scouted = self._spared(self.scout.propose, needed=not self.members)
+            scouted = self._unless_unsampled(self.scout.propose)
             self._scouted = sum([individual.derivation.text is not None for individual in scouted])
             batch += scouted
         return batch
@@ -61,29 +63,32 @@ class Population:
         # Each parent is a mother once and a father once, which halves the trees that have to be built.
         parents = self.survival.parents(min(self.children, self.children * self.generation // self.ramp))
         children = self.breeder.children(parents, parents[1:] + parents[:1])
-        return self._newcomers(self.immigrants, needed=False) + children
+        return self._newcomers(self.immigrants) + children
 
-    def _newcomers(self, count: int, needed: bool) -> list[Individual]:
-        return self._spared(lambda: self.breeder.newcomers(count), needed) if count > 0 else []
+    def _newcomers(self, count: int) -> list[Individual]:
+        return self._unless_unsampled(partial(self.breeder.newcomers, count)) if count > 0 else []
 
-    def _spared(self, make: Any, needed: bool) -> list[Individual]:
-        """A failed sample ends the search only if there is nothing else to breed from."""
+    def _unless_unsampled(self, make: Callable[[], list[Individual]]) -> list[Individual]:
+        """A failed sample is an error only where the search has nothing else to go on."""
         try:
-            return list(make())
+            return make()
         except SampleError:
-            if needed and not self.members:
-                raise
-            return []
+            if self.members or self.context.known or self.context.out_of_time():
+                return []
+            raise
 
     def accept(self, scored: list[Individual]) -> None:
         own = scored[: len(scored) - self._scouted]
-        if self.scout and self._scouted:
-            self.scout.accept(scored[len(own) :])
+        scouted = scored[len(own) :]
+        if self.scout and scouted:
+            self.scout.accept(scouted)
+            if self.members and not self.survival.has_objectives:
+                scouted = [individual for individual in scouted if individual.loss < self.members[0].loss]
         if self._founding and scored:
             self.survival.clear()
             self._founded_at, self._best, self._founding = self.generation, math.inf, False
             self._batches_done = self.batches - 1
-        self.survival.admit(scored if FLOOD or not self.members else own+[s for s in scored[len(own):] if s.loss<self.members[0].loss])
+        self.survival.admit(own + scouted)
         self.breeder.learn(own, self.members)
         self._batches_done += 1
         if self._batches_done >= self.batches:

@@ -43,7 +43,7 @@ class Survival:
         self.members = []
 
     def admit(self, newcomers: list[Individual]) -> None:
-        if self.distinct and self.members and self.size>10:
+        if self.distinct and self.members:
             newcomers = [newcomer for newcomer in newcomers if newcomer.fresh]
         self.merge(newcomers)
 
@@ -71,6 +71,13 @@ class Survival:
 
     def restore(self, saved: Any, serializer: Serializer) -> None:
         self.members = [serializer.unpack(member) for member in saved]
+
+
+class Elite(Survival):
+    """A small population that often starts again, and so needs what was scored before its time."""
+
+    def admit(self, newcomers: list[Individual]) -> None:
+        self.merge(newcomers)
 
 
 class SteadyState(Survival):
