@@ -1,6 +1,6 @@
 """The result of mapping, sampling or parsing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import length_hint
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, overload
 
@@ -8,7 +8,7 @@ from agdsl import display
 from agdsl.analysis.wiring import Wiring
 from agdsl.engine import points, tree
 from agdsl.engine.codons import VetoLog
-from agdsl.engine.flat import FlatTree, NormalGenome
+from agdsl.engine.flat import FlatTree, NormalGenome, Record
 from agdsl.engine.runtime import VETOED
 from agdsl.engine.values import Reals
 from agdsl.errors import UsageError
@@ -51,8 +51,8 @@ class Deriver(Protocol):
 
     def outputs(self, genome: list[int]) -> Outputs: ...
     def tree(self, genome: list[int]) -> tree.Node: ...
-    def flat_tree(self, genome: list[int]) -> FlatTree: ...
-    def normal_genome(self, genome: list[int]) -> NormalGenome: ...
+    def flat_tree(self, genome: Sequence[int]) -> FlatTree: ...
+    def record(self, genome: list[int]) -> Record: ...
     def map_exactly(self, genome: list[int]) -> "Derivation": ...
     def restore(self, genome: list[int], used: int, reason: str | None) -> "Derivation": ...
 
@@ -100,19 +100,23 @@ class Derivation:
         return FlatTree() if self.text is None else self._engine.flat_tree(self.genome)
 
     @_Lazy
+    def record(self) -> Record:
+        return Record() if self.text is None else self._engine.record(self.genome)
+
+    @_Lazy
     def normal_genome(self) -> NormalGenome:
         """Equal for two valid derivations exactly when they are the same, so a search caches by it."""
-        return self._engine.normal_genome(self.genome)
+        return self.record.genome
 
     @_Lazy
     def choices(self) -> tuple[int, ...]:
         """What each codon chose: equal for two genomes exactly when they give the same derivation."""
-        return self.flat.choices
+        return self.record.choices
 
     @property
     def reals(self) -> list[Real]:
         """The numbers from real ranges, in derivation order."""
-        genome = self.flat.genome
+        genome = self.record.genome
         return [Real(grid[genome[at]], grid.low, grid.high) for grid, at in self._real_codons()]
 
     def with_reals(self, values: Iterable[float]) -> "Derivation":
@@ -125,7 +129,7 @@ class Derivation:
         return self._engine.map_exactly(genome)
 
     def _real_codons(self) -> list[tuple[Reals, int]]:
-        return [(grid, subtree[1]) for subtree, grid in self.flat.values if type(grid) is Reals]
+        return [(grid, at) for at, grid in self.record.values if type(grid) is Reals]
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Attributes may be of classes from `python { }`, which do not pickle, so they are derived again.
@@ -167,6 +171,15 @@ class Mapped(Derivation):
         return codons[: self.used]
 
 
+class Recorded(Derivation):
+    """A valid derivation whose record came with it."""
+
+    def __init__(self, engine: Deriver, outcome: Outputs, genome: list[int], record: Record) -> None:
+        self._engine, self.outcome, self.text = engine, outcome, outcome[0]
+        self.genome, self.used = genome, len(genome)
+        self.record, self.normal_genome = record, record.genome
+
+
 class Spliced(Derivation):
     """A derivation of a plain grammar that was put together from slices of others, and never mapped."""
 
@@ -182,3 +195,7 @@ class Spliced(Derivation):
     @_Lazy
     def genome(self) -> list[int]:
         return list(self.normal_genome)
+
+    @_Lazy
+    def flat(self) -> FlatTree:
+        return self._engine.flat_tree(self.normal_genome)

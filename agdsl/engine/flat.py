@@ -24,24 +24,38 @@ _END = itemgetter(2)
 _FARTHEST = 48  # subtrees passed in looking for an ancestor, so that a forest is not searched to its end
 
 
-class FlatTree:
-    """The subtrees that hold a choice, each after all those inside it.
+class Record:
+    """What each codon of a derivation chose."""
 
-    The slices of the text are right only in a plain grammar, where no code can touch the text.
-    """
-
-    __slots__ = ("genome", "subtrees", "text", "values", "weighted")
+    __slots__ = ("genome", "values", "weighted")
 
     def __init__(self) -> None:
         self.genome: NormalGenome = ()
-        self.text = ""
-        self.subtrees: list[Subtree] = []
-        self.values: list[tuple[Subtree, Options]] = []  # each range and `from`, with what it chose among
-        self.weighted: dict[int, int] = {}  # by position, the choices that may differ from their codons
+        # Both go by the codon's position.
+        self.values: list[tuple[int, Options]] = []  # each range and `from`, with what it chose among
+        self.weighted: dict[int, int] = {}  # the choices that may differ from their codons
 
     @property
     def choices(self) -> tuple[int, ...]:
         return tuple([self.weighted.get(at, codon) for at, codon in enumerate(self.genome)])
+
+
+class FlatTree(Record):
+    """Adds the subtrees that hold a choice, each after all those inside it.
+
+    The slices of the text are right only in a plain grammar, where no code can touch the text.
+    """
+
+    __slots__ = ("subtrees", "text")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = ""
+        self.subtrees: list[Subtree] = []
+
+    def leaf(self, position: int) -> Subtree:
+        """The smallest subtree that ends with this codon."""
+        return self.subtrees[bisect_left(self.subtrees, position + 1, key=_END)]
 
     def matching(self, point: int) -> list[Subtree]:
         return [subtree for subtree in self.subtrees if subtree[0] == point]
@@ -90,10 +104,10 @@ class Forest(FlatTree):
         return self._by_point[point]
 
 
-class Normalizing(Mode):
-    """Records the normal genome."""
+class Recording(Mode):
+    """Fills a `Record`, and a list with its normal genome."""
 
-    parameters: Sequence[str] = ("_it_", "_normal_", "_flat_")
+    parameters: Sequence[str] = ("_it_", "_normal_", "_record_")
 
     def __init__(self, out: CodeWriter, retries: int) -> None:
         super().__init__(out, retries)
@@ -104,6 +118,11 @@ class Normalizing(Mode):
         self.out.line(f"_normal_.append({choice})")
         return choice
 
+    def pick(self, point: ChoicePoint, at: Place, options: str, size: Bound) -> tuple[str, str]:
+        if isinstance(point, Value):
+            self.out.line(f"_record_.values.append((_len_(_normal_), {options}))")
+        return super().pick(point, at, options, size)
+
     def choose_arguments(self) -> str:
         return "_it_, _normal_"
 
@@ -112,20 +131,15 @@ class Normalizing(Mode):
             return super().decide(point, node, bounds)
         starts = self.out.assign("starts", f"(0, {', '.join(map(str, bounds))})")
         choice = self.out.assign("choice", f"_bisect_({starts}, {super().index(bounds[-1])}) - 1")
-        self.out.line(f"_flat_.weighted[_len_(_normal_)] = {choice}")
+        self.out.line(f"_record_.weighted[_len_(_normal_)] = {choice}")
         self.out.line(f"_normal_.append({starts}[{choice}])")
         return choice, one_each(bounds)
 
 
-class Flattening(Normalizing):
+class Flattening(Recording):
     """Also records the subtrees. `_offset_` is where the next element's text begins."""
 
-    parameters = (*Normalizing.parameters, "_subtrees_", "_offset_")
-    _options = ""  # the variable with those of the last pick
-
-    def pick(self, point: ChoicePoint, at: Place, options: str, size: Bound) -> tuple[str, str]:
-        self._options = options
-        return super().pick(point, at, options, size)
+    parameters = (*Recording.parameters, "_subtrees_", "_offset_")
 
     def begin(self) -> str:
         start = self.out.assign("start", "_len_(_normal_)")
@@ -139,8 +153,6 @@ class Flattening(Normalizing):
         subtree = f"({id(point)}, {start}, _len_(_normal_), {start}offset_, _offset_)"
         condition = "" if point.reads else f"if _len_(_normal_) > {start}: "
         self.out.line(f"{condition}_subtrees_.append({subtree})")
-        if isinstance(point, Value):
-            self.out.line(f"_flat_.values.append((_subtrees_[-1], {self._options}))")
 
     def skip(self, literal: str, condition: str = "True") -> None:
         if literal:

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from random import Random
 from threading import Lock
@@ -14,8 +14,8 @@ from agdsl.engine import modes, tree
 from agdsl.engine.choosers import Codons
 from agdsl.engine.codons import RandomCodons, VetoLog
 from agdsl.engine.compiler import Compiler, Program
-from agdsl.engine.derivation import Derivation, Mapped, Outputs
-from agdsl.engine.flat import Flattening, FlatTree, NormalGenome, Normalizing
+from agdsl.engine.derivation import Derivation, Mapped, Outputs, Recorded
+from agdsl.engine.flat import Flattening, FlatTree, Record, Recording
 from agdsl.engine.points import ChoiceGraph, nodes_per_codon
 from agdsl.engine.runtime import END, VETOED, Invalid, Signal, TooDeep, Veto
 from agdsl.engine.trace import ABOVE_ROOT, REPLAY_ALLOWANCE, Chooser, Trace
@@ -103,6 +103,18 @@ class Engine:
             return self.derive_with(Codons(codons[:-1]))[0]
         return Mapped(self, self._conclude(outcome, log), codons, unread, log)
 
+    def map_recording(self, genome: list[int]) -> Derivation:
+        """As `map`, for a caller that will want the record. Unless there is a veto, one pass gives both."""
+        if len(genome) >= self.safe_length:
+            return self.map(genome)
+        codons, normal, record = [*genome, END], list[int](), Record()
+        unread = iter(codons)
+        outcome = self.run(self.program(Recording), (unread, normal, record), genome.copy)
+        if type(outcome) is not tuple:
+            return self.read(codons)
+        record.genome = self.graph.pack(normal)
+        return Recorded(self, outcome, genome[: len(normal)], record)
+
     def draw(self, rng: Random) -> Derivation | None:
         """One attempt at a random derivation on the fast path, if it is valid and needed no steering."""
         limit = self.safe_length // 2 + 1
@@ -119,7 +131,7 @@ class Engine:
 
     def map_exactly(self, genome: list[int]) -> Derivation:
         """Map a genome that should meet no veto and leave no codon unread; otherwise it is not valid."""
-        result = self.map(genome)
+        result = self.map_recording(genome)
         if result.valid and result.genome != genome:
             return Derivation(self, f"{VETOED} a guard", genome, result.used)
         return result
@@ -168,30 +180,35 @@ class Engine:
         outputs, _ = self._again(modes.TreeBuilding, genome, tuple)
         return tree.finished(outputs[0], self.wiring.cells)
 
-    def normal_genome(self, genome: list[int]) -> NormalGenome:
-        _, (normal, _) = self._again(Normalizing, genome, lambda: ([], FlatTree()))
-        return self.graph.pack(normal)
+    def record(self, genome: list[int]) -> Record:
+        _, (normal, record) = self._again(Recording, genome, lambda: ([], Record()))
+        record.genome = self.graph.pack(normal)
+        return cast(Record, record)
 
-    def flat_tree(self, genome: list[int]) -> FlatTree:
-        outputs, (normal, flat, subtrees, _) = self._again(
-            Flattening, genome, lambda: ([], FlatTree(), [], 0)
-        )
+    def flat_tree(self, genome: Sequence[int]) -> FlatTree:
+        outputs, (normal, flat, subtrees, _) = self._again(Flattening, genome, _blank_tree)
         flat.text, flat.genome, flat.subtrees = outputs[0], self.graph.pack(normal), subtrees
         return cast(FlatTree, flat)
 
     def _again(
-        self, mode: type[modes.Mode], genome: list[int], new_records: Callable[[], tuple[Any, ...]]
+        self, mode: type[modes.Mode], genome: Sequence[int], new_records: Callable[[], tuple[Any, ...]]
     ) -> tuple[Outputs, tuple[Any, ...]]:
         """Gives the outputs, and the records that the mode has filled."""
         for deep in (False, True):
             records = new_records()
-            outcome = self.run(self.program(mode, deep), (iter([*genome, END]), *records), genome.copy)
+            outcome = self.run(
+                self.program(mode, deep), (iter([*genome, END]), *records), lambda: list(genome)
+            )
             if isinstance(outcome, tuple):
                 return outcome, records
         raise BlockError(
             f"{self.grammar.path}: the same codons gave another derivation the second time; "
             "a block must take its randomness from `choose`, and change nothing outside the derivation"
         )
+
+
+def _blank_tree() -> tuple[Any, ...]:
+    return [], FlatTree(), [], 0
 
 
 def _integers(genome: list[Any]) -> list[int]:

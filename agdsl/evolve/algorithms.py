@@ -63,7 +63,7 @@ class Evolution:
     """The settings that the evolutionary algorithms have in common. docs/search.md explains each."""
 
     population: int = field(default=100, validator=within(2))
-    tournament: int = field(default=6, validator=within(1))
+    tournament: int = field(default=12, validator=within(1))
     selection: Literal["tournament", "lexicase", "epsilon-lexicase"] = field(
         default="tournament", validator=one_of("tournament", "lexicase", "epsilon-lexicase")
     )
@@ -227,7 +227,7 @@ class AntTAG:
         return Population(
             context,
             TreeBreeder(context, Ptc2(tag.search_engine), mix, adaptive=True),
-            Survival(rng, VETERANS, tournament=6),
+            Survival(rng, VETERANS, tournament=12),
             founders=0,
             children=VETERANS,
             ramp=VETERANS_RAMP,

@@ -16,7 +16,7 @@ from agdsl.engine.trace import Step
 from agdsl.evolve.adjoining import TreeBreeder
 from agdsl.evolve.algorithm import Context, Individual
 from agdsl.evolve.growing import Grower, Ptc2, random_biases, spelt_out
-from agdsl.evolve.pheromone import Pheromone, Table
+from agdsl.evolve.pheromone import Chances, Pheromone
 from agdsl.tag.moves import Hole, Move, Moves
 
 # The chance of growing on, along the trunk and off it. Chains with few branches are what suits adjunction.
@@ -66,7 +66,7 @@ class PheromoneTable(dict[Hole, Odds]):
             self.laid[hole] = None
 
     def by_name(self) -> Pheromone:
-        table: Table = {}
+        table: Chances = {}
         for hole in sorted(self.laid, key=lambda hole: hole.number):
             if len(hole.moves) > 1:
                 odds, row = self[hole], dict.fromkeys((move.name for move in hole.moves), 0.0)
@@ -112,7 +112,7 @@ class Ants(Grower):
             odds = _quickest(hole) if room < 0 and hole.point.cycle else pheromone[hole]
             return hole.moves[bisect_right(odds, random() * odds[-1])].pieces
 
-        return self.engine.map(spelt_out([pheromone.moves.root], expand, 2 * self.engine.max_steps))
+        return self.engine.map_recording(spelt_out([pheromone.moves.root], expand, 2 * self.engine.max_steps))
 
 
 def _quickest(hole: Hole) -> Odds:

@@ -14,7 +14,7 @@ from agdsl.engine.trace import codon_of
 from agdsl.errors import SampleError
 from agdsl.evolve.algorithm import Context, Individual
 from agdsl.evolve.growing import Grower, tail
-from agdsl.evolve.operators import CODON_BITS, Child, Operator, Operators
+from agdsl.evolve.operators import CODON_BITS, Child, Operators, Variation
 
 LEAST_LIMIT, MOST_LIMIT = 200, 1000  # codons that a genome may have at first, and may grow to
 DONORS = 64
@@ -69,7 +69,7 @@ class Breeder(Breeding):
         self.context, self.rng, self.grower, self.engine = context, context.rng, grower, grower.engine
         self.donor_grower = grower
         self.tools = self.operators(self.engine.graph, self.rng, self._donors)
-        self._mix: list[Operator] = [getattr(self.tools, name) for name in mix]
+        self._mix: list[Variation] = [getattr(self.tools, name) for name in mix]
         self._weights, self.adaptive = list(mix.values()), adaptive
         self._tries, self._wins = [0.0] * len(mix), [0.0] * len(mix)
         self._max_codons, self._wraps = max_codons, wraps
@@ -95,7 +95,7 @@ class Breeder(Breeding):
         children = []
         for number, mother, father in zip(numbers, mothers, fathers, strict=True):
             own, other = mother.derivation, father.derivation
-            genome, text = (mother.size and mix[number](own, other)) or self._stand_in(own, other)
+            genome, text = (mother.size and mix[number](own, other)) or self._stand_in(mother, other)
             size, plan = len(genome), (number, mother.loss, father.loss)
             if text is not None and size <= longest:
                 children.append(Individual(Spliced(engine, genome, text), plan, size))
@@ -105,14 +105,16 @@ class Breeder(Breeding):
                     break
         return children
 
-    def _stand_in(self, mother: Derivation, father: Derivation) -> Child:
+    def _stand_in(self, mother: Individual, father: Derivation) -> Child:
         """Where an operator does not apply, the first of the mix is tried, and then a codon's mutation."""
-        child = self._mix[0](mother, father) if mother.genome else None
-        return child or self.tools.codon_mutation(mother, father)
+        child = self._mix[0](mother.derivation, father) if mother.size else None
+        return child or self.tools.codon_mutation(mother.derivation, father)
 
     def _mapped(self, genome: Sequence[int]) -> Derivation:
         codons = [*genome] if self._wraps else [*genome, *tail(self.rng)]
-        return self.engine.map(codons[: self._limit], self._wraps, self.grower.max_depth)
+        if self._wraps or self.grower.max_depth:
+            return self.engine.map(codons[: self._limit], self._wraps, self.grower.max_depth)
+        return self.engine.map_recording(codons[: self._limit])
 
     def _donors(self) -> Forest:
         """They are grown from a seed, which is thus all that a checkpoint needs of them."""

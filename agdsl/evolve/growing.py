@@ -153,7 +153,8 @@ class Ptc2(Grower):
             return closing[bisect_right(bounds, random() * bounds[-1])].pieces
 
         genome = spelt_out(root, close, self.engine.max_steps)
-        return self.engine.map(genome if self.engine.graph.plain else genome + tail(rng), 0, depth)
+        genome += tail(rng)  # for where guards make it read otherwise
+        return self.engine.map(genome, 0, depth) if depth else self.engine.map_recording(genome)
 
 
 def _expansions(seed: int | None, point: ChoicePoint, growing: bool) -> tuple[list[float], list[_Expansion]]:

@@ -15,7 +15,7 @@ CODON_BITS = 30  # the most that CPython divides in one step
 
 # A genome and its text. Without a text, or in a grammar that is not plain, the genome has to be mapped.
 Child = tuple[NormalGenome, str] | tuple[Sequence[int], None]
-Operator = Callable[[Derivation, Derivation], Child | None]
+Variation = Callable[[Derivation, Derivation], Child | None]
 
 
 class Operators:
@@ -79,11 +79,11 @@ class Operators:
         tree = mother.flat
         if not tree.values:
             return None
-        leaf, options = tree.values[int(self.random() * len(tree.values))]
+        at, options = tree.values[int(self.random() * len(tree.values))]
         if isinstance(options, list) and not self._plain:  # A block may have changed it since.
-            return [*tree.genome[: leaf[1]], self.rng.getrandbits(CODON_BITS), *tree.genome[leaf[2] :]], None
-        index = self.other_value(options, tree.genome[leaf[1]])
-        return tree.replaced(leaf, type(tree.genome)([index]), str(options[index]))
+            return [*tree.genome[:at], self.rng.getrandbits(CODON_BITS), *tree.genome[at + 1 :]], None
+        index = self.other_value(options, tree.genome[at])
+        return tree.replaced(tree.leaf(at), type(tree.genome)([index]), str(options[index]))
 
     def other_value(self, options: Options, index: int) -> int:
         """A number or a character is as often moved a little as drawn again."""

@@ -12,8 +12,8 @@ from agdsl.engine.choosers import Sampler
 from agdsl.engine.trace import Step
 from agdsl.evolve.algorithm import Context, Individual, Serializer
 from agdsl.evolve.breeder import Breeding
-from agdsl.evolve.pheromone import START, STOP, Pheromone, Table
-from agdsl.tag.grammar import Link
+from agdsl.evolve.pheromone import START, STOP, Chances, Pheromone
+from agdsl.tag.grammar import Adjunction
 
 TRIES = 10  # at cuts that fit, and at a valid founder
 BEFORE = ""  # the row of pheromone that chooses the initial tree; no tree has this name
@@ -32,14 +32,14 @@ class Chains:
         """Fills slots. One that trees adjoin at is kept small, so that it is the chain that counts."""
         return (self._quick if step.point.name in self._grown else self._usual).choose(step)
 
-    def individual(self, chain: list[Link]) -> Individual:
+    def individual(self, chain: list[Adjunction]) -> Individual:
         return Individual(self.tag.follow(chain, self), chain)
 
-    def chain_of(self, individual: Individual) -> list[Link]:
+    def chain_of(self, individual: Individual) -> list[Adjunction]:
         """A known solution has no chain, and breeds as a bare initial tree."""
         return [(name, tuple(at)) for name, at in individual.plan or [(self.tag.starts[0], ())]]
 
-    def crossed(self, mother: Individual, father: Individual) -> tuple[list[Link], list[Link]]:
+    def crossed(self, mother: Individual, father: Individual) -> tuple[list[Adjunction], list[Adjunction]]:
         """One-point crossover, with a cut of its own in each parent."""
         one, other = self.chain_of(mother), self.chain_of(father)
         for _ in range(TRIES):
@@ -50,7 +50,7 @@ class Chains:
                 return first, second
         return one, other
 
-    def joined(self, head: list[Link], tail: list[Link]) -> list[Link] | None:
+    def joined(self, head: list[Adjunction], tail: list[Adjunction]) -> list[Adjunction] | None:
         """The tail's first tree keeps its address if the head's last has it, and else takes one that fits."""
         if tail:
             name, address = tail[0]
@@ -85,7 +85,7 @@ class ChainBreeder(Chains, Breeding):
                 break
         return made
 
-    def _link_after(self, head: list[Link]) -> Link:
+    def _link_after(self, head: list[Adjunction]) -> Adjunction:
         return (
             self.rng.choice(self.tag.table[head[-1][0]]) if head else (self.rng.choice(self.tag.starts), ())
         )
@@ -110,7 +110,7 @@ class LinearAnts(Chains):
         super().__init__(context, max_length)
         self._ants, self._crossovers, self._rho, self._mu = ants, crossovers, rho, mu
         # A tree's row has its entries of the adjunct table, and then None, the termination symbol.
-        self.entries: dict[str, list[Link | None]] = {
+        self.entries: dict[str, list[Adjunction | None]] = {
             name: [*row, None] for name, row in self.tag.table.items()
         }
         self.entries[BEFORE] = [(name, ()) for name in self.tag.starts]
@@ -138,8 +138,8 @@ class LinearAnts(Chains):
         """The last iteration's ants stay until new ones take their places."""
         return self._crossed >= self._crossovers or len(self.ants) < 2
 
-    def _walk(self) -> list[Link]:
-        chain: list[Link] = []
+    def _walk(self) -> list[Adjunction]:
+        chain: list[Adjunction] = []
         while len(chain) < self.max_length:
             name = chain[-1][0] if chain else BEFORE
             row = self.tau[name]
@@ -177,7 +177,7 @@ class LinearAnts(Chains):
         for best in self.members[:1]:
             chain = self.chain_of(best)
             rows = [BEFORE, *(name for name, _ in chain)]
-            links: list[Link | None] = [*chain, None][: self.max_length]
+            links: list[Adjunction | None] = [*chain, None][: self.max_length]
             for name, link in dict.fromkeys(zip(rows, links, strict=False)):
                 self.tau[name][self.entries[name].index(link)] += deposit(best.loss)
 
@@ -194,7 +194,7 @@ class LinearAnts(Chains):
         self.generation, self._crossed, self._parents = saved["tallies"]
 
     def learnt(self) -> Pheromone:
-        table: Table = {}
+        table: Chances = {}
         for name, row in self.tau.items():
             total = sum(row)
             for link, tau in zip(self.entries[name], row, strict=True):

@@ -11,17 +11,17 @@ START, STOP = "start", "stop"
 MOST_DRAWN = 48  # rows, and columns
 LABEL_WIDTH = 40
 
-Row = dict[Address, dict[str, float]]
-Table = dict[str, Row]
+TreeChances = dict[Address, dict[str, float]]
+Chances = dict[str, TreeChances]
 
 
-class Pheromone(Mapping[str, Row]):
+class Pheromone(Mapping[str, TreeChances]):
     """`pheromone[tree][address][choice]` is the chance that an ant in that tree makes that choice there."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Chances) -> None:
         self._table = table
 
-    def __getitem__(self, tree: str) -> Row:
+    def __getitem__(self, tree: str) -> TreeChances:
         return self._table[tree]
 
     def __iter__(self) -> Iterator[str]:

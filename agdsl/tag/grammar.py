@@ -20,7 +20,7 @@ from agdsl.tag.derived import derived
 from agdsl.tag.elementary import ElementaryTree, Position, find
 from agdsl.tag.moves import Moves
 
-Link = tuple[str, Address]  # a tree, and where it adjoins in the one before
+Adjunction = tuple[str, Address]  # a tree, and where it adjoins in the one before
 
 
 class Tag:
@@ -40,7 +40,7 @@ class Tag:
         self.trees = self.initial | self.auxiliary
 
     @cached_property
-    def table(self) -> dict[str, list[Link]]:
+    def table(self) -> dict[str, list[Adjunction]]:
         """The adjunct table: for each tree, every tree that may adjoin into it, with the address."""
         by_symbol: dict[str, list[str]] = {}
         for name, tree in self.auxiliary.items():
@@ -69,7 +69,7 @@ class Tag:
         self._check(links)
         return self.follow(links, Sampler(Random(whole_number("seed", seed)), self._engine.max_steps))
 
-    def _check(self, links: list[Link]) -> None:
+    def _check(self, links: list[Adjunction]) -> None:
         if unknown := [name for name, _ in links if name not in self.trees]:
             known = ", ".join(list(self.trees)[:20]) + ", ..." * (len(self.trees) > 20)
             raise UsageError(f"there is no tree named {unknown[0]!r}; the trees are {known}")
@@ -91,7 +91,7 @@ class Tag:
                 continue
             raise UsageError(f"{name} cannot adjoin into {before} at {address}: {why}")
 
-    def follow(self, links: Sequence[Link], slots: Chooser) -> Derivation:
+    def follow(self, links: Sequence[Adjunction], slots: Chooser) -> Derivation:
         """As `derive`, for a chain that is known to keep to the adjunct table."""
         if not self._definition.rules:
             return self._engine.derive_with(Follower(self._pure_derivation(links), slots))[0]
@@ -103,7 +103,7 @@ class Tag:
             (before := self.trees[name]).attach(position)
         return self._engine.derive_with(Follower(top.get(0), slots))[0]
 
-    def _pure_derivation(self, links: Sequence[Link]) -> Plan:
+    def _pure_derivation(self, links: Sequence[Adjunction]) -> Plan:
         """The choices of a chain in the grammar of derivations, which is the engine's own."""
         points, inner, inner_at = self._engine.graph.rules, None, None
         for name, address in reversed(links):
@@ -154,7 +154,7 @@ class Tag:
         return "\n".join(map(repr, self.trees.values()))
 
 
-def _link(given: Any) -> Link:
+def _link(given: Any) -> Adjunction:
     match given:
         case str(name):
             return name, ()
