@@ -24,11 +24,11 @@ from agdsl.grammar import Grammar, load, loads
 
 if TYPE_CHECKING:
     from agdsl.evolve.algorithms import GE, GGGP, TAG3P, AntTAG
-    from agdsl.evolve.command import Command
-    from agdsl.evolve.loop import search
-    from agdsl.evolve.result import Result
-    from agdsl.evolve.session import Search
     from agdsl.regression.problem import Regression
+    from agdsl.searching.ask_tell import Search
+    from agdsl.searching.command import Command
+    from agdsl.searching.loop import search
+    from agdsl.searching.result import Result
 
 __all__ = [
     "GE",
@@ -63,14 +63,14 @@ __all__ = [
 # These are imported on first use, so that `import agdsl` stays quick and brings in no NumPy or SymPy.
 _LAZY = {
     "AntTAG": "evolve.algorithms",
-    "Command": "evolve.command",
+    "Command": "searching.command",
     "GE": "evolve.algorithms",
     "GGGP": "evolve.algorithms",
     "Regression": "regression.problem",
-    "Result": "evolve.result",
-    "Search": "evolve.session",
+    "Result": "searching.result",
+    "Search": "searching.ask_tell",
     "TAG3P": "evolve.algorithms",
-    "search": "evolve.loop",
+    "search": "searching.loop",
 }
 _SUBMODULES = ("lib", "sklearn", "symbolic")
 

@@ -11,7 +11,7 @@ from typing import NoReturn, TypeVar
 
 import click
 
-from agdsl.evolve.signals import handled_by
+from agdsl.searching.signals import handled_by
 
 T = TypeVar("T")
 

@@ -17,7 +17,6 @@ from agdsl.cli.ending import Ending, check_outputs
 from agdsl.cli.options import GrammarSource
 from agdsl.cli.searching import Searching, show_best_before_error, summary, summary_record
 from agdsl.errors import DataError
-from agdsl.evolve.result import Result
 from agdsl.files import write_file
 from agdsl.formula import Array, parse
 from agdsl.lib import Unit
@@ -26,6 +25,7 @@ from agdsl.regression.discover import Discovery, conclude, discover
 from agdsl.regression.saved import as_record
 from agdsl.regression.scaling import METRICS
 from agdsl.regression.table import Table, find_column, read_columns, read_table
+from agdsl.searching.result import Result
 from agdsl.symbolic.forms import start_sympy
 from agdsl.symbolic.tidy import tidy_front
 

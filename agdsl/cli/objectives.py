@@ -57,7 +57,7 @@ def chosen(attributes: tuple[str, ...], spec: str | None, program: str | None) -
     if spec:
         return _from_file(spec), [spec.rpartition(":")[0]]
     if program:
-        from agdsl.evolve.command import Command
+        from agdsl.searching.command import Command
 
         return Command(program), list(Command(program).words)
     return Attributes(attributes), []

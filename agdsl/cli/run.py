@@ -10,8 +10,8 @@ from agdsl.cli.ending import Ending, check_outputs
 from agdsl.cli.options import GrammarSource, grammar_argument, json_option
 from agdsl.cli.output import echo_json, record_of
 from agdsl.cli.searching import Searching, searching_options, show_best_before_error, summary, summary_record
-from agdsl.evolve.loop import search
-from agdsl.evolve.result import Result
+from agdsl.searching.loop import search
+from agdsl.searching.result import Result
 
 
 @click.command("run")

@@ -13,7 +13,7 @@ from attrs import asdict, evolve, fields, frozen
 import agdsl
 from agdsl.cli.ending import Ending
 from agdsl.errors import missing_extra
-from agdsl.evolve.result import Result, history_format
+from agdsl.searching.result import Result, history_format
 
 Found = TypeVar("Found")
 
@@ -108,7 +108,7 @@ class Searching:
         """
         islands = self.islands
         if not islands and self.checkpoint and self.checkpoint.exists():
-            from agdsl.evolve.checkpoint import Checkpoint
+            from agdsl.searching.checkpoint.file import Checkpoint
 
             islands = Checkpoint(self.checkpoint).islands
         if not islands and not self.generations and (self.seconds or LONG_SECONDS) >= LONG_SECONDS:

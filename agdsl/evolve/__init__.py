@@ -1,1 +1,1 @@
-"""Search: the ask/tell core, the ways to score a batch, and one file for each algorithm."""
+"""The algorithms: operators, selection, survival, and the presets that are made of them."""

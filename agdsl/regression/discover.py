@@ -11,14 +11,14 @@ from agdsl import syntax
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import DataError, Error, Interrupted, UsageError
 from agdsl.evolve.algorithm import Algorithm
-from agdsl.evolve.loop import search
-from agdsl.evolve.result import Result
 from agdsl.examples import example_path
 from agdsl.grammar import Grammar, loads
 from agdsl.regression.breeder import ParetoGE
 from agdsl.regression.front import constants_in, front_of, pick, polished
 from agdsl.regression.model import Model
 from agdsl.regression.problem import Regression
+from agdsl.searching.loop import search
+from agdsl.searching.result import Result
 
 SEARCH_ROWS = 5000  # more rows would slow the search, and seldom change which formulas lead
 FEW_ROWS = 60

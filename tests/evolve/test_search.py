@@ -12,8 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import agdsl
-from agdsl.evolve import cache, pareto, selection
+from agdsl.evolve import pareto, selection
 from agdsl.evolve.algorithm import Individual
+from agdsl.searching import cache
 
 DIGITS = agdsl.loads("<s> ::= (0..9)~6")
 SUMS = agdsl.loads("""

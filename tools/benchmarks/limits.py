@@ -76,7 +76,7 @@ def growth(evaluations):
 
 def saving(budget):
     """The saves are timed, since two whole runs differ by more than the limit from noise alone."""
-    from agdsl.evolve.checkpoint import Checkpoint
+    from agdsl.searching.checkpoint.file import Checkpoint
 
     save, times = Checkpoint.save, []
     Checkpoint.save = lambda *arguments: times.append(seconds(lambda: save(*arguments)))

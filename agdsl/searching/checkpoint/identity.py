@@ -15,8 +15,8 @@ import cloudpickle
 from agdsl import ir
 from agdsl.errors import CheckpointError
 from agdsl.evolve.algorithm import Fitness, Individual
-from agdsl.evolve.scoring import Scorer
-from agdsl.evolve.session import Search
+from agdsl.searching.ask_tell import Search
+from agdsl.searching.scoring import Scorer
 
 SPOT_CHECKS = 8
 

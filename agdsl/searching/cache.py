@@ -5,7 +5,7 @@ from itertools import accumulate, islice, pairwise
 from typing import Any
 
 from agdsl.evolve.algorithm import Fitness, Individual
-from agdsl.evolve.scores import as_tuple
+from agdsl.searching.scores import as_tuple
 
 Key = Any  # a text, or a normal genome
 

@@ -7,7 +7,8 @@ from multiprocessing import get_context
 import pytest
 
 import agdsl
-from agdsl.evolve import cache, islands
+from agdsl.searching import cache
+from agdsl.searching.parallel import islands
 
 G = agdsl.loads('<e> ::= "(" <e> ("+" | "*") <e> ")" | 1..9')
 SMALL = agdsl.GE(population=12)

@@ -14,14 +14,14 @@ from agdsl.engine.derivation import Derivation
 from agdsl.errors import UsageError, whole_number
 from agdsl.evolve.algorithm import Algorithm, Context, Fitness, Individual
 from agdsl.evolve.algorithms import GE
-from agdsl.evolve.cache import Cache, Key
-from agdsl.evolve.packing import Packer
-from agdsl.evolve.records import History, Leaders
-from agdsl.evolve.result import Counts, Generation, Result, Stop
-from agdsl.evolve.scores import Crashed, Goal, TimedOut, as_tuple
-from agdsl.evolve.scoring import Scorer, blamed
-from agdsl.evolve.signals import Signals
 from agdsl.grammar import Grammar
+from agdsl.searching.cache import Cache, Key
+from agdsl.searching.packing import Packer
+from agdsl.searching.records import History, Leaders
+from agdsl.searching.result import Counts, Generation, Result, Stop
+from agdsl.searching.scores import Crashed, Goal, TimedOut, as_tuple
+from agdsl.searching.scoring import Scorer, blamed
+from agdsl.searching.signals import Signals
 
 # A search is exhausted when this many candidates in a row were invalid or known: the least, and then more
 # for each evaluation so far, since the last few of a larger language take longer to meet.

@@ -17,7 +17,7 @@ ALGORITHMS = ["GE", "AntTAG", "TAG3P", "GGGP"]
 
 # It sends itself a signal after so many calls, having saved at irregular moments.
 VICTIM = f"""
-import os, sys, agdsl, agdsl.evolve.checkpoint as checkpoint
+import os, sys, agdsl, agdsl.searching.checkpoint.file as checkpoint
 checkpoint.LEAST_INTERVAL, checkpoint.SHARE = 0.002, 0.5
 name, path, number, calls = sys.argv[1], sys.argv[2], int(sys.argv[3]), [None] * int(sys.argv[4])
 def fitness(d):
@@ -201,6 +201,6 @@ def test_doubted_scores_leave_a_tuning_search_as_it_was(tmp_path, monkeypatch):
     problem = agdsl.Regression([n / 4 for n in range(12)], [n**2.5 % 7 for n in range(12)], ["x"])
     options = {"algorithm": agdsl.GE(population=20), "seed": 1}
     agdsl.search(g, problem, generations=4, checkpoint=tmp_path / "c", **options)
-    monkeypatch.setattr("agdsl.evolve.identity.fitness_digest", lambda _: "changed")
+    monkeypatch.setattr("agdsl.searching.checkpoint.identity.fitness_digest", lambda _: "changed")
     resumed = agdsl.search(g, problem, generations=12, checkpoint=tmp_path / "c", **options)
     assert resumed.history == agdsl.search(g, problem, generations=12, **options).history

@@ -11,11 +11,11 @@ from attrs import evolve
 
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import Error, Interrupted, UsageError, whole_number
-from agdsl.evolve import scoring
 from agdsl.evolve.algorithm import Algorithm, Fitness
-from agdsl.evolve.result import Result
-from agdsl.evolve.session import Search
 from agdsl.grammar import Grammar
+from agdsl.searching import scoring
+from agdsl.searching.ask_tell import Search
+from agdsl.searching.result import Result
 
 DEFAULT_EVALUATIONS = 25_000
 PROGRESS_INTERVAL = 0.125  # seconds
@@ -60,7 +60,7 @@ def search(
     # Checkpoints, workers and islands are imported only where they are used, so that a search starts quickly.
     store = None
     if checkpoint is not None and isinstance(grammar, Grammar):
-        from agdsl.evolve.checkpoint import Checkpoint
+        from agdsl.searching.checkpoint.file import Checkpoint
 
         store = Checkpoint(checkpoint)
         grammar, islands = store.grammar(grammar), islands or store.islands
@@ -77,13 +77,13 @@ def search(
             stack.enter_context(whole.signals.installed())
             pool, scorer, archipelago = None, job.score, None
             if workers > 1 or timeout or executor is not None:
-                from agdsl.evolve.workers import start
+                from agdsl.searching.parallel.workers import start
 
                 pool = start(job, workers, timeout, executor)
             if pool:
                 scorer = stack.enter_context(closing(pool)).score
             if islands > 1:
-                from agdsl.evolve.islands import Islands
+                from agdsl.searching.parallel.islands import Islands
 
                 archipelago = Islands(whole, islands, job, pool, in_step=callback is not None)
             if store:

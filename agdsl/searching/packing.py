@@ -5,8 +5,8 @@ from typing import Any
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import Error
 from agdsl.evolve.algorithm import Individual
-from agdsl.evolve.scores import Goal, as_tuple
 from agdsl.grammar import Grammar
+from agdsl.searching.scores import Goal, as_tuple
 
 
 class MismatchError(Error):

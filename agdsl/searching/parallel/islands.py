@@ -14,13 +14,13 @@ from attrs import astuple, define, evolve, field, frozen
 
 from agdsl.errors import UsageError
 from agdsl.evolve.algorithm import Individual
-from agdsl.evolve.packing import Packer
-from agdsl.evolve.records import History, Leaders
-from agdsl.evolve.result import Counts, Generation, Result, Stop
-from agdsl.evolve.scores import as_tuple
-from agdsl.evolve.scoring import Job, Scorer
-from agdsl.evolve.session import Budget, Search
-from agdsl.evolve.workers import CrashError, Workers, raise_if_exited
+from agdsl.searching.ask_tell import Budget, Search
+from agdsl.searching.packing import Packer
+from agdsl.searching.parallel.workers import CrashError, Workers, raise_if_exited
+from agdsl.searching.records import History, Leaders
+from agdsl.searching.result import Counts, Generation, Result, Stop
+from agdsl.searching.scores import as_tuple
+from agdsl.searching.scoring import Job, Scorer
 
 MIGRANTS = 2
 # An epoch lasts an eighth of the generations so far, within these bounds. So a short search swaps often, and

@@ -28,7 +28,7 @@ ALGORITHMS = {
     "AntTAG.paper": agdsl.AntTAG.paper(ants=5, crossovers=5),
 }
 every_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS.values(), ids=list(ALGORITHMS))
-EVOLVE = str(Path(agdsl.__file__).parent / "evolve")
+TRACED = tuple(str(Path(agdsl.__file__).parent / name) for name in ("evolve", "searching"))
 ROUNDS = int(os.environ.get("AGDSL_FAILURES", 4))
 
 
@@ -44,11 +44,11 @@ def outcome(algorithm, fitness=distance, **options):
 
 
 def traced(search, line, fail):
-    """Run it, and `fail` when evolve/ has run so many lines. Gives the outcome, and how many it ran."""
+    """Run it, and `fail` when the search has run so many lines. Gives the outcome, and how many it ran."""
     lines = itertools.count()
 
     def trace(frame, event, _):
-        if not frame.f_code.co_filename.startswith(EVOLVE):
+        if not frame.f_code.co_filename.startswith(TRACED):
             return None
         if next(lines) == line:
             fail()

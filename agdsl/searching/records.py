@@ -8,8 +8,8 @@ from typing import Any
 from agdsl.engine.derivation import Derivation
 from agdsl.evolve import pareto
 from agdsl.evolve.algorithm import Individual
-from agdsl.evolve.result import Generation
-from agdsl.evolve.scores import Goal, as_tuple
+from agdsl.searching.result import Generation
+from agdsl.searching.scores import Goal, as_tuple
 
 HISTORY_LIMIT = 4096  # past it, every other record goes
 

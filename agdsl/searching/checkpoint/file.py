@@ -9,14 +9,14 @@ from typing import Any
 
 from agdsl import syntax
 from agdsl.errors import CheckpointError
-from agdsl.evolve import format1, identity
-from agdsl.evolve.islands import Islands
-from agdsl.evolve.packing import MismatchError
-from agdsl.evolve.scoring import Scorer
-from agdsl.evolve.session import Search
 from agdsl.examples import example_path
 from agdsl.files import write_file
 from agdsl.grammar import Grammar, loads
+from agdsl.searching.ask_tell import Search
+from agdsl.searching.checkpoint import format1, identity
+from agdsl.searching.packing import MismatchError
+from agdsl.searching.parallel.islands import Islands
+from agdsl.searching.scoring import Scorer
 
 KIND, FORMAT = "agdsl checkpoint", 2
 LEAST_INTERVAL = 1.0  # seconds

@@ -12,7 +12,8 @@ from click.testing import CliRunner
 import agdsl
 from agdsl import examples
 from agdsl.cli import main
-from agdsl.evolve import checkpoint, loop
+from agdsl.searching import loop
+from agdsl.searching.checkpoint import file as checkpoint
 
 SAMPLES = Path(__file__).parent / "format1"
 MADE = runpy.run_path(str(SAMPLES / "searches.py"))

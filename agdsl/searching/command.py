@@ -10,8 +10,8 @@ from attrs import field, frozen
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import FitnessError, UsageError
 from agdsl.evolve.algorithm import Fitness
-from agdsl.evolve.groups import ProcessGroup
-from agdsl.evolve.scores import Crashed, TimedOut
+from agdsl.searching.groups import ProcessGroup
+from agdsl.searching.scores import Crashed, TimedOut
 
 
 def _words(command: str | Sequence[str]) -> tuple[str, ...]:

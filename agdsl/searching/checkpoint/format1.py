@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agdsl.engine.trace import Step
-from agdsl.evolve.session import Search
+from agdsl.searching.ask_tell import Search
 
 _EVOLUTION = {
     "population": 100,

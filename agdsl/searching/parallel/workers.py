@@ -19,12 +19,12 @@ from attrs import evolve
 
 from agdsl.engine.derivation import Derivation
 from agdsl.errors import Error, FitnessError, UsageError
-from agdsl.evolve import scoring
-from agdsl.evolve.command import Command
-from agdsl.evolve.groups import ProcessGroup
-from agdsl.evolve.packing import derive_again
-from agdsl.evolve.scores import Crashed, TimedOut
-from agdsl.evolve.scoring import Job
+from agdsl.searching import scoring
+from agdsl.searching.command import Command
+from agdsl.searching.groups import ProcessGroup
+from agdsl.searching.packing import derive_again
+from agdsl.searching.scores import Crashed, TimedOut
+from agdsl.searching.scoring import Job
 
 _PARTS = 16  # into which the batch of a problem is split
 _MOST_TASKS = 512  # on an executor at one time

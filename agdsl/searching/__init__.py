@@ -1,0 +1,1 @@
+"""Running an algorithm: budgets, scores, the cache and the result."""

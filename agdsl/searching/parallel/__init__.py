@@ -1,0 +1,1 @@
+"""Scoring and breeding in other processes."""
