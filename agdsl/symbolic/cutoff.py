@@ -5,6 +5,7 @@ integer operation. The process is a fresh interpreter, so the caller's main modu
 """
 
 import faulthandler
+import gc
 import importlib
 import os
 import pickle
@@ -34,7 +35,8 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, "PYTHONHASHSEED": "0"},  # SymPy's choices can follow the order of sets
+            # SymPy's choices can follow the order of sets, and it has no use for BLAS's threads.
+            env={**os.environ, "PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1"},
             start_new_session=True,  # Ctrl-C is the caller's to handle
         )
         self.stop = weakref.finalize(self, _stop, self.process, self.owner)
@@ -89,6 +91,7 @@ def yielded_within(seconds: float, task: str, *arguments: Any) -> list[Any]:
 
 def serve(module: str) -> None:
     """The worker's loop."""
+    gc.set_threshold(50_000)  # This process is ours, and collections would only slow the imports.
     requests: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     importlib.import_module(module)

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -46,7 +48,7 @@ def operate(operator, *columns):
     columns = [np.ascontiguousarray(column) for column in columns]
     out = np.empty(rows)
     addresses = [column.ctypes.data for column in columns] + [0] * (3 - len(columns))
-    loops.operate.ctypes(TABLE.index(operator), rows // loops.LANES, out.ctypes.data, *addresses)
+    loops.operate(TABLE.index(operator), rows // loops.LANES, out.ctypes.data, *addresses)
     return out
 
 
@@ -172,13 +174,22 @@ def test_threads_change_no_score():
     assert one == several
 
 
+def test_a_cached_kernel_loads_without_the_rest_of_the_compiler():
+    program = (
+        "import sys, agdsl; print(*agdsl.Regression([1, 2], [1, 4], scaling=False).score(['x0']),"
+        " 'numba' in sys.modules, 'numba.np.arraymath' in sys.modules)"
+    )
+    error, *imported = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert float(error) == pytest.approx(2) and imported == ["True", "False"]
+
+
 @pytest.mark.parametrize("ending", ["nbc", "nbi"])
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:99], lambda data: data[::-1]])
 def test_a_damaged_cache_is_rebuilt(tmp_path, monkeypatch, ending, damage):
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
 
     def compiled():
-        return compiling.cached(numba.njit, (numba.int64,))(lambda n: n + 1)
+        return compiling.cached((numba.int64,))(lambda n: n + 1)
 
     compiled()
     [path] = tmp_path.rglob(f"*.{ending}")

@@ -87,7 +87,7 @@ class Kernel:
             memory = _aligned(machine.memory_size(self._rows, longest))
             work = np.empty(1, machine.WORK)
             work.view(np.int64)[:9] = (
-                *(loops.operate.address, self._table.ctypes.data, len(self._table) - 2, self._rows),
+                *(loops.ADDRESS, self._table.ctypes.data, len(self._table) - 2, self._rows),
                 *(memory.ctypes.data, longest, scaling.offset, scaling.factor, absolute),
             )
             work.view(float)[9:11] = self._y_sums

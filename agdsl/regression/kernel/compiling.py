@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -29,23 +29,39 @@ _VERSION = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexd
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 
 
-def cached(compiler: Any, signature: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's own cache first imports all that its compiler knows, SciPy included, which takes half a second.
+
+    Machine code that allocates nothing needs none of that, and the compiler imports it when it has to run.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return self._load_overload(sig, target_context)
+        except Exception:  # Unpickling a damaged file can raise anything.
+            self.flush()
+            return None
+
+
+def cached(signature: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compiles at once, which is outside any search's time budget, or loads what an earlier process left."""
 
     def decorate(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{_VERSION}"
-        build = partial(compiler, signature, **_OPTIONS, **options)
-        try:
-            cache = FunctionCache(function)
-        except RuntimeError:  # neither the package's folder nor the user's cache folder can be written
-            return build()(function)
-        try:
-            return build(cache=True)(function)
-        except Exception:  # Unpickling a damaged file can raise anything. A true fault comes again below.
-            cache.flush()
-            return build(cache=True)(function)
+        compiled: Any = numba.njit(**_OPTIONS, **options)(function)
+        with suppress(RuntimeError):  # no folder for a cache can be written
+            compiled._cache = _Cache(function)
+        compiled.compile(signature)
+        compiled.disable_compile()
+        return compiled
 
     return decorate
+
+
+def address_of(compiled: Any) -> int:
+    """Where a `cached` function can be called as a C function."""
+    [signature] = compiled.nopython_signatures
+    return int(types.CompileResultWAP(compiled.get_compile_result(signature)).address)
 
 
 def array_of(dtype: Any, dimensions: int = 1, readonly: bool = False) -> Any:

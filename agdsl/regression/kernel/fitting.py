@@ -6,7 +6,6 @@ Numba compiles a function again for each literal that it is called with, hence `
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from agdsl.regression.kernel.compiling import array_of, cached, helper, types
 from agdsl.regression.kernel.machine import MAX_TERMS, WORK, accumulate, unscaled_error
@@ -175,7 +174,7 @@ _FORMULAS = array_of(STEP), array_of(np.int64)
 _REALS = array_of(float, 2), array_of(np.int64)
 
 
-@cached(njit, (*_FORMULAS, array_of(WORK), *_REALS, types.int64, types.float64, array_of(float)), nogil=True)
+@cached((*_FORMULAS, array_of(WORK), *_REALS, types.int64, types.float64, array_of(float)), nogil=True)
 def fit(
     steps: Any, ends: Any, works: Any, reals: Any, starts: Any, trials: int, tolerance: float, errors: Any
 ) -> None:

@@ -9,10 +9,9 @@ from functools import partial
 from typing import Any
 
 from llvmlite import ir
-from numba import cfunc
 
 from agdsl.formula.operators import TABLE
-from agdsl.regression.kernel.compiling import cached, cgutils, intrinsic, types
+from agdsl.regression.kernel.compiling import address_of, cached, cgutils, intrinsic, types
 from agdsl.regression.kernel.lanes import DOUBLE, DOUBLES, INTEGER, LANES
 from agdsl.regression.kernel.primitives import RealLanes, algebra
 
@@ -114,9 +113,12 @@ def _operate(context: Any, code: Any, vectors: Any, out: Any, a: Any, b: Any, c:
 
 
 # Numba compiles a callee again inside each caller. Calling this one by address keeps that cost to once.
-@cached(cfunc, _OPERATE)
+@cached(_OPERATE)
 def operate(code: int, vectors: int, out: int, a: int, b: int, c: int) -> None:
     _operate(code, vectors, out, a, b, c)
+
+
+ADDRESS = address_of(operate)
 
 
 @intrinsic

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, types
+from numba import types
 
 from agdsl.formula.operators import COMPARISON, INFIX, MODULES, OPERATORS, PREFIX, TABLE
 from agdsl.regression.kernel.compiling import array_of, cached, helper
@@ -106,9 +106,7 @@ _VOCABULARY = array_of(np.int32, 2), array_of(_WORD)
 _RESULTS = array_of(STEP), _INTEGERS, _INTEGERS
 
 
-@cached(
-    njit, (array_of(np.uint8, readonly=True), *_VOCABULARY, types.boolean, *_RESULTS, array_of(np.int64, 2))
-)
+@cached((array_of(np.uint8, readonly=True), *_VOCABULARY, types.boolean, *_RESULTS, array_of(np.int64, 2)))
 def read(
     text: Any, trie: Any, words: Any, split: bool, steps: Any, ends: Any, sizes: Any, scratch: Any
 ) -> Any:
