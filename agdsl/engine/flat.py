@@ -1,7 +1,6 @@
 """A derivation as one flat tree, which is all that search operators see of it."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
 from operator import itemgetter
@@ -46,19 +45,49 @@ class FlatTree(Record):
     The slices of the text are right only in a plain grammar, where no code can touch the text.
     """
 
-    __slots__ = ("subtrees", "text")
+    __slots__ = ("by_point", "levels", "subtrees", "text")
 
     def __init__(self) -> None:
         super().__init__()
         self.text = ""
         self.subtrees: list[Subtree] = []
+        self.by_point: dict[int, list[Subtree]] = {}
+        self.levels: list[tuple[Subtree, Subtree]] = []  # a subtree, and one of its own point next below it
+
+    def index(self) -> None:
+        """Fill `by_point` and `levels`."""
+        by_point = self.by_point
+        for subtree in self.subtrees:
+            if subtree[0] in by_point:
+                by_point[subtree[0]].append(subtree)
+            else:
+                by_point[subtree[0]] = [subtree]
+        for subtrees in by_point.values():
+            topmost: list[Subtree] = []
+            for subtree in subtrees:
+                while topmost and topmost[-1][1] >= subtree[1]:
+                    self.levels.append((subtree, topmost.pop()))
+                topmost.append(subtree)
+
+    @classmethod
+    def forest(cls, trees: Sequence["FlatTree"]) -> "FlatTree":
+        """These trees side by side."""
+        forest, codons, characters = cls(), 0, 0
+        for tree in trees:
+            forest.subtrees += [
+                (point, start + codons, end + codons, left + characters, right + characters)
+                for point, start, end, left, right in tree.subtrees
+            ]
+            codons, characters = codons + len(tree.genome), characters + len(tree.text)
+        if trees:
+            forest.genome = type(trees[0].genome)(chain.from_iterable(tree.genome for tree in trees))
+            forest.text = "".join(tree.text for tree in trees)
+        forest.index()
+        return forest
 
     def leaf(self, position: int) -> Subtree:
         """The smallest subtree that ends with this codon."""
         return self.subtrees[bisect_left(self.subtrees, position + 1, key=_END)]
-
-    def matching(self, point: int) -> list[Subtree]:
-        return [subtree for subtree in self.subtrees if subtree[0] == point]
 
     def enclosing(self, subtree: Subtree, point: int) -> Subtree | None:
         """The nearest subtree of that point above this one."""
@@ -69,39 +98,22 @@ class FlatTree(Record):
                 return other
         return None
 
+    def grafted(self, cut: Subtree, donor: "FlatTree", graft: Subtree) -> tuple[NormalGenome, str]:
+        """The genome and the text, with one of the donor's subtrees in place of `cut`."""
+        _, start, end, left, right = cut
+        _, first, last, begin, finish = graft
+        genome, text = self.genome, self.text
+        return (
+            genome[:start] + donor.genome[first:last] + genome[end:],
+            f"{text[:left]}{donor.text[begin:finish]}{text[right:]}",
+        )
+
     def replaced(self, cut: Subtree, genome: NormalGenome, text: str) -> tuple[NormalGenome, str]:
-        """The genome and the text, with others in place of a subtree's."""
+        """As `grafted`, with a subtree that is in no tree yet."""
         _, start, end, left, right = cut
         return self.genome[:start] + genome + self.genome[
             end:
         ], f"{self.text[:left]}{text}{self.text[right:]}"
-
-    def grafted(self, cut: Subtree, donor: "FlatTree", graft: Subtree) -> tuple[NormalGenome, str]:
-        _, start, end, left, right = graft
-        return self.replaced(cut, donor.genome[start:end], donor.text[left:right])
-
-
-class Forest(FlatTree):
-    """Trees side by side, with an index of their subtrees."""
-
-    def __init__(self, trees: Sequence[FlatTree]) -> None:
-        super().__init__()
-        codons = characters = 0
-        for tree in trees:
-            self.subtrees += [
-                (point, start + codons, end + codons, left + characters, right + characters)
-                for point, start, end, left, right in tree.subtrees
-            ]
-            codons, characters = codons + len(tree.genome), characters + len(tree.text)
-        if trees:
-            self.genome = type(trees[0].genome)(chain.from_iterable(tree.genome for tree in trees))
-            self.text = "".join(tree.text for tree in trees)
-        self._by_point: dict[int, list[Subtree]] = defaultdict(list)
-        for subtree in self.subtrees:
-            self._by_point[subtree[0]].append(subtree)
-
-    def matching(self, point: int) -> list[Subtree]:
-        return self._by_point[point]
 
 
 class Recording(Mode):

@@ -188,6 +188,7 @@ class Engine:
     def flat_tree(self, genome: Sequence[int]) -> FlatTree:
         outputs, (normal, flat, subtrees, _) = self._again(Flattening, genome, _blank_tree)
         flat.text, flat.genome, flat.subtrees = outputs[0], self.graph.pack(normal), subtrees
+        flat.index()
         return cast(FlatTree, flat)
 
     def _again(

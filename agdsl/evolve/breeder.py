@@ -9,7 +9,7 @@ from typing import Any
 
 from agdsl.engine.choosers import Codons
 from agdsl.engine.derivation import Derivation, Spliced
-from agdsl.engine.flat import Forest
+from agdsl.engine.flat import FlatTree
 from agdsl.engine.trace import codon_of
 from agdsl.errors import SampleError
 from agdsl.evolve.algorithm import Context, Individual
@@ -18,7 +18,7 @@ from agdsl.evolve.operators import CODON_BITS, Child, Operators, Variation
 
 LEAST_LIMIT, MOST_LIMIT = 200, 1000  # codons that a genome may have at first, and may grow to
 DONORS = 64
-CHILDREN_PER_DONOR = 100  # after which new donors are grown
+CHILDREN_PER_DONOR = 200  # after which new donors are grown
 FLOOR, DECAY = 0.15, 0.8
 
 
@@ -75,7 +75,7 @@ class Breeder(Breeding):
         self._max_codons, self._wraps = max_codons, wraps
         self._limit = max_codons or LEAST_LIMIT
         self._donor_seed, self._births = self.rng.getrandbits(64), 0
-        self._forest: Forest | None = None
+        self._forest: FlatTree | None = None
         self._bias_seed = self.rng.getrandbits(64) if biased else None
         grower.bias(self._bias_seed)
 
@@ -116,7 +116,7 @@ class Breeder(Breeding):
             return self.engine.map(codons[: self._limit], self._wraps, self.grower.max_depth)
         return self.engine.map_recording(codons[: self._limit])
 
-    def _donors(self) -> Forest:
+    def _donors(self) -> FlatTree:
         """They are grown from a seed, which is thus all that a checkpoint needs of them."""
         if self._forest is None:
             donors = []
@@ -124,7 +124,7 @@ class Breeder(Breeding):
                 donors = self.donor_grower.grow(
                     Random(self._donor_seed), self.donor_count, self.context.out_of_time
                 )
-            self._forest = Forest([donor.flat for donor in donors])
+            self._forest = FlatTree.forest([donor.flat for donor in donors])
         return self._forest
 
     def _shares(self) -> list[float]:

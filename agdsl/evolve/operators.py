@@ -24,20 +24,23 @@ class Operators:
     def __init__(self, graph: ChoiceGraph, rng: Random, donors: Callable[[], FlatTree]) -> None:
         self.rng, self.random, self.donors = rng, rng.random, donors
         self._plain = graph.plain
-        self._recursive = {id(point) for point in graph.points if point.cycle}
 
     def subtree_crossover(self, mother: Derivation, father: Derivation) -> Child | None:
         return self._replace(mother.flat, father.flat)
 
     def branch_crossover(self, mother: Derivation, father: Derivation) -> Child | None:
         """Subtree crossover at inner nodes of a recursion. On chains of adjunctions, it is one-point."""
-        tree, donor = mother.flat, father.flat
-        cut = self._recursive_subtree(tree, least=2)
-        for _ in range(3 if cut else 0):
-            graft = self._recursive_subtree(donor, least=2)
-            if cut and graft and graft[0] == cut[0]:
-                return tree.grafted(cut, donor, graft)
-        return None
+        tree, donor, random = mother.flat, father.flat, self.random
+        if not (tree.levels and donor.levels):
+            return None
+        graft = donor.levels[int(random() * len(donor.levels))][0]
+        cut = tree.levels[int(random() * len(tree.levels))][0]
+        if cut[0] != graft[0]:
+            matches = tree.by_point.get(graft[0])
+            if not matches:
+                return None
+            cut = matches[int(random() * len(matches))]
+        return tree.grafted(cut, donor, graft)
 
     def subtree_mutation(self, mother: Derivation, father: Derivation) -> Child | None:
         return self._replace(mother.flat, self.donors())
@@ -48,13 +51,11 @@ class Operators:
 
     def wrap_crossover(self, mother: Derivation, father: Derivation) -> Child | None:
         """Adjoin one level of the father around a subtree of the mother."""
-        cut = self._recursive_subtree(mother.flat)
-        return cut and self._wrap(mother.flat, cut, cut, father.flat)
+        return self._wrap(mother.flat, father.flat)
 
     def wrap_mutation(self, mother: Derivation, father: Derivation) -> Child | None:
         """Adjoin a random level, such as one more term or factor."""
-        cut = self._recursive_subtree(mother.flat)
-        return cut and self._wrap(mother.flat, cut, cut, self.donors())
+        return self._wrap(mother.flat, self.donors())
 
     def reshape(self, mother: Derivation, father: Derivation) -> Child | None:
         """Put a new subtree around a part of the old one, as from cos(v/c) to sqrt(1 + v/c)."""
@@ -65,14 +66,19 @@ class Operators:
         if not ancestors:
             return None
         cut = ancestors[int(self.random() ** 2 * len(ancestors))]
-        return self._wrap(tree, cut, kept, self.donors())
+        donor = self.donors()
+        feet = donor.by_point.get(kept[0])
+        foot = feet[int(self.random() * len(feet))] if feet else None
+        top = foot and donor.enclosing(foot, cut[0])
+        return _adjoined(tree, cut, kept, donor, top, foot) if top and foot else None
 
     def hoist(self, mother: Derivation, father: Derivation) -> Child | None:
         """Take one level out, which undoes an adjunction."""
         tree = mother.flat
-        kept = self._recursive_subtree(tree)
-        cut = kept and tree.enclosing(kept, kept[0])
-        return tree.grafted(cut, tree, kept) if kept and cut else None
+        if not tree.levels:
+            return None
+        top, foot = tree.levels[int(self.random() * len(tree.levels))]
+        return tree.grafted(top, tree, foot)
 
     def retouch(self, mother: Derivation, father: Derivation) -> Child | None:
         """Change the value of one range or `from`."""
@@ -120,31 +126,27 @@ class Operators:
         start, end = sorted((int(self.random() * shared), int(self.random() * shared)))
         return own[:start] + other[start:end] + own[end:], None
 
-    def _recursive_subtree(self, tree: FlatTree, least: int = 1) -> Subtree | None:
-        """A random one of at least so many codons, whose point can hold itself."""
-        subtrees = tree.subtrees
-        for _ in range(8 if subtrees else 0):
-            subtree = subtrees[int(self.random() * len(subtrees))]
-            if subtree[0] in self._recursive and subtree[2] - subtree[1] >= least:
-                return subtree
-        return None
-
     def _replace(self, tree: FlatTree, donor: FlatTree) -> Child | None:
-        subtrees, random = tree.subtrees, self.random
-        cut = subtrees[int(random() * len(subtrees))]
-        matches = donor.matching(cut[0])
-        return tree.grafted(cut, donor, matches[int(random() * len(matches))]) if matches else None
+        cut = tree.subtrees[int(self.random() * len(tree.subtrees))]
+        matches = donor.by_point.get(cut[0])
+        return tree.grafted(cut, donor, matches[int(self.random() * len(matches))]) if matches else None
 
-    def _wrap(self, tree: FlatTree, cut: Subtree, kept: Subtree, donor: FlatTree) -> Child | None:
-        """In place of `cut`, put a subtree of the donor with `kept` at its foot."""
-        feet = donor.matching(kept[0])
-        if not feet:
+    def _wrap(self, tree: FlatTree, donor: FlatTree) -> Child | None:
+        if not donor.levels:
             return None
-        foot = feet[int(self.random() * len(feet))]
-        top = donor.enclosing(foot, cut[0])
-        if top is None:
+        top, foot = donor.levels[int(self.random() * len(donor.levels))]
+        matches = tree.by_point.get(top[0])
+        if not matches:
             return None
-        _, start, end, left, right = top
-        genome = donor.genome[start : foot[1]] + tree.genome[kept[1] : kept[2]] + donor.genome[foot[2] : end]
-        text = donor.text[left : foot[3]] + tree.text[kept[3] : kept[4]] + donor.text[foot[4] : right]
-        return tree.replaced(cut, genome, text)
+        cut = matches[int(self.random() * len(matches))]
+        return _adjoined(tree, cut, cut, donor, top, foot)
+
+
+def _adjoined(
+    tree: FlatTree, cut: Subtree, kept: Subtree, donor: FlatTree, top: Subtree, foot: Subtree
+) -> Child:
+    """In place of `cut`, the donor's subtree `top`, with `kept` in place of its `foot`."""
+    _, start, end, left, right = top
+    genome = donor.genome[start : foot[1]] + tree.genome[kept[1] : kept[2]] + donor.genome[foot[2] : end]
+    text = f"{donor.text[left : foot[3]]}{tree.text[kept[3] : kept[4]]}{donor.text[foot[4] : right]}"
+    return tree.replaced(cut, genome, text)

@@ -12,6 +12,8 @@ from attrs import define, field
 from agdsl.evolve import pareto, selection
 from agdsl.evolve.algorithm import Individual, Serializer
 
+ROUNDING = 1e-12  # the share by which two losses may differ through rounding alone
+
 rank = attrgetter("loss", "size")
 
 
@@ -115,20 +117,19 @@ def by_loss_and_size(individuals: list[Individual], count: int) -> list[Individu
     Every fourth place goes to the fittest that is left. Equal losses mostly mean the same behaviour in other
     words, so all but the smallest go to the back.
     """
-    by_size = sorted(individuals, key=attrgetter("size"))
-    smallest = {_rounded(one.loss): one for one in reversed(by_size) if one.loss < math.inf}
-    fittest = [smallest[loss] for loss in sorted(smallest)]
-    layered = chain.from_iterable(pareto.layered(fittest, [individual.size for individual in fittest]))
+    fittest: list[Individual] = []
+    repeats: list[Individual] = []
+    floor = -math.inf  # the highest loss that counts as equal to the last one kept
+    for individual in sorted(individuals, key=attrgetter("loss")):
+        loss = individual.loss
+        if (loss > floor or not fittest) and loss < math.inf:
+            fittest.append(individual)
+            floor = loss + abs(loss) * ROUNDING if type(loss) is float and loss > -math.inf else loss
+        elif loss < math.inf and individual.size < fittest[-1].size:
+            repeats.append(fittest[-1])
+            fittest[-1] = individual
+        else:
+            repeats.append(individual)
+    layered = chain.from_iterable(pareto.layered(fittest, list(map(attrgetter("size"), fittest))))
     ranked = dict.fromkeys(chain.from_iterable(zip_longest(fittest[: count // 2], layered, layered, layered)))
-    ranked.pop(None, None)
-    if len(ranked) < count:
-        ranked |= dict.fromkeys(sorted(by_size, key=attrgetter("loss")))
-    return list(ranked)
-
-
-def _rounded(loss: float) -> float:
-    """Without the last 13 bits, which may be only rounding error. This is Veltkamp's splitting."""
-    if type(loss) is not float or not -1e300 < loss < 1e300:
-        return loss
-    scaled = 8193.0 * loss
-    return scaled - (scaled - loss)
+    return [*filter(None, ranked), *repeats]

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 import agdsl
-from agdsl.engine.flat import FlatTree, Forest
+from agdsl.engine.flat import FlatTree
 from agdsl.evolve.growing import GROWERS
 from agdsl.evolve.operators import Operators
 
@@ -54,7 +54,7 @@ def test_a_spliced_child_is_what_its_genome_maps_to(seed):
     g = plain_grammar(rng)
     assert g.engine.graph.plain
     parents = [g.map(d.genome) for d in g.samples(12, seed=seed)]
-    donors = Forest([parent.flat for parent in parents[:4]])
+    donors = FlatTree.forest([parent.flat for parent in parents[:4]])
     operators, checked = Operators(g.engine.graph, rng, lambda: donors), 0
     for name in TREE_OPERATORS * 15:
         if child := getattr(operators, name)(*rng.sample(parents, 2)):
