@@ -1,7 +1,7 @@
 """A derivation as one flat tree, which is all that search operators see of it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -54,20 +54,21 @@ class FlatTree(Record):
         self.by_point: dict[int, list[Subtree]] = {}
         self.levels: list[tuple[Subtree, Subtree]] = []  # a subtree, and one of its own point next below it
 
-    def index(self) -> None:
-        """Fill `by_point` and `levels`."""
-        by_point = self.by_point
+    def index(self, recursive: Container[int]) -> None:
+        """Fill `by_point`, and `levels` for these points."""
+        by_point, levels = self.by_point, self.levels
         for subtree in self.subtrees:
             if subtree[0] in by_point:
                 by_point[subtree[0]].append(subtree)
             else:
                 by_point[subtree[0]] = [subtree]
-        for subtrees in by_point.values():
-            topmost: list[Subtree] = []
-            for subtree in subtrees:
-                while topmost and topmost[-1][1] >= subtree[1]:
-                    self.levels.append((subtree, topmost.pop()))
-                topmost.append(subtree)
+        for point in by_point:
+            if point in recursive:
+                topmost: list[Subtree] = []
+                for subtree in by_point[point]:
+                    while topmost and topmost[-1][1] >= subtree[1]:
+                        levels.append((subtree, topmost.pop()))
+                    topmost.append(subtree)
 
     @classmethod
     def forest(cls, trees: Sequence["FlatTree"]) -> "FlatTree":
@@ -82,7 +83,7 @@ class FlatTree(Record):
         if trees:
             forest.genome = type(trees[0].genome)(chain.from_iterable(tree.genome for tree in trees))
             forest.text = "".join(tree.text for tree in trees)
-        forest.index()
+        forest.index({top[0] for tree in trees for top, _ in tree.levels})
         return forest
 
     def leaf(self, position: int) -> Subtree:

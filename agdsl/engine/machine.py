@@ -36,6 +36,7 @@ class Engine:
         self.graph = ChoiceGraph(grammar, namespace)
         if not self.graph.plain:
             namespace.start_watching()
+        self._recursive = {id(point) for point in self.graph.points if point.cycle}
         self.wiring = Wiring(grammar)
         self._programs: dict[tuple[type[modes.Mode], bool], Program] = {}
         self._compiling = Lock()  # `ast.parse` can fail when threads overlap in it.
@@ -188,7 +189,7 @@ class Engine:
     def flat_tree(self, genome: Sequence[int]) -> FlatTree:
         outputs, (normal, flat, subtrees, _) = self._again(Flattening, genome, _blank_tree)
         flat.text, flat.genome, flat.subtrees = outputs[0], self.graph.pack(normal), subtrees
-        flat.index()
+        flat.index(self._recursive)
         return cast(FlatTree, flat)
 
     def _again(

@@ -14,12 +14,14 @@ from agdsl.engine.trace import codon_of
 from agdsl.errors import SampleError
 from agdsl.evolve.algorithm import Context, Individual
 from agdsl.evolve.growing import Grower, tail
-from agdsl.evolve.operators import CODON_BITS, Child, Operators, Variation
+from agdsl.evolve.operators import CODON_BITS, CODON_OPERATORS, Child, Operators, Variation
 
 LEAST_LIMIT, MOST_LIMIT = 200, 1000  # codons that a genome may have at first, and may grow to
 DONORS = 64
 CHILDREN_PER_DONOR = 200  # after which new donors are grown
-FLOOR, DECAY = 0.15, 0.8
+FLOOR = 0.15  # of the mean rate of success, which an adaptive mix grants to every operator
+DECAY = 0.8  # the share of an operator's record that is kept from one generation to the next
+MAPPING_COST = 4  # of a child that has to be mapped, in children that are only spliced
 
 
 class Breeding:
@@ -71,11 +73,17 @@ class Breeder(Breeding):
         self.tools = self.operators(self.engine.graph, self.rng, self._donors)
         self._mix: list[Variation] = [getattr(self.tools, name) for name in mix]
         self._weights, self.adaptive = list(mix.values()), adaptive
+        if adaptive and self.engine.graph.plain:
+            self._weights = [mix[name] / (MAPPING_COST if name in CODON_OPERATORS else 1) for name in mix]
         self._tries, self._wins = [0.0] * len(mix), [0.0] * len(mix)
         self._max_codons, self._wraps = max_codons, wraps
         self._limit = max_codons or LEAST_LIMIT
         self._donor_seed, self._births = self.rng.getrandbits(64), 0
         self._forest: FlatTree | None = None
+        # The last generation is let go as the next is made. With as many objects freed as made, Python's
+        # garbage collector has no cause to run, which would take a quarter of the time.
+        self._spent: list[Individual] = []
+        self._members: list[Individual] = []
         self._bias_seed = self.rng.getrandbits(64) if biased else None
         grower.bias(self._bias_seed)
 
@@ -92,8 +100,9 @@ class Breeder(Breeding):
         # Past this many codons, only the engine can tell whether a child is valid.
         is_spliced = engine.graph.plain and not self.grower.max_depth
         longest = min(self._limit, engine.safe_length) if is_spliced else -1
-        children = []
+        children, spent = [], self._spent
         for number, mother, father in zip(numbers, mothers, fathers, strict=True):
+            del spent[-2:]
             own, other = mother.derivation, father.derivation
             genome, text = (mother.size and mix[number](own, other)) or self._stand_in(mother, other)
             size, plan = len(genome), (number, mother.loss, father.loss)
@@ -138,6 +147,7 @@ class Breeder(Breeding):
         if members and not self._max_codons:  # Keep room for the best to grow.
             size = members[0].size
             self._limit = max(self._limit, 3 * size if not self._births else min(size * 3 // 2, MOST_LIMIT))
+        self._spent, self._members = [*self._members, *scored], members
         if self.adaptive:
             self._credit(scored)
         era = self.donor_count * CHILDREN_PER_DONOR

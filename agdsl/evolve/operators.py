@@ -12,6 +12,7 @@ from agdsl.engine.points import ChoiceGraph
 from agdsl.engine.values import Characters, Options, Reals, below, size_of
 
 CODON_BITS = 30  # the most that CPython divides in one step
+CODON_OPERATORS = ("codon_mutation", "two_point_crossover")
 
 # A genome and its text. Without a text, or in a grammar that is not plain, the genome has to be mapped.
 Child = tuple[NormalGenome, str] | tuple[Sequence[int], None]
