@@ -18,7 +18,6 @@ from agdsl.evolve.survival import Elite, SteadyState, Survival
 
 Validator = Callable[[Any, "Attribute[Any]", Any], None]
 
-# Operators and their weights. The first of a mix stands in where another does not apply.
 MUTATIONS = {"subtree_mutation": 1.0, "wrap_mutation": 1, "hoist": 1, "retouch": 1, "codon_mutation": 1}
 CROSSOVERS = {"subtree_crossover": 1.0, "branch_crossover": 1, "wrap_crossover": 1, "two_point_crossover": 1}
 SCOUTING = {"branch_crossover": 5.0, "wrap_crossover": 2}

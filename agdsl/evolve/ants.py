@@ -161,13 +161,13 @@ class Colony(TreeBreeder):
         super().__init__(context, self._ants, mix, **options)
         self.donor_grower = Ptc2(tag.search_engine)
         self._shown, self._record = self._ants.pheromone, float("inf")  # of the colony that found the best
-        self._made: dict[Individual, list[tuple[Hole, Move]]] = {}
+        self._leaders: dict[Individual, list[tuple[Hole, Move]]] = {}
 
     def learn(self, scored: list[Individual], members: list[Individual]) -> None:
         super().learn(scored, members)
-        self._made = {ant: self._made.get(ant) or self._moves_of(ant) for ant in members[:LEADERS]}
+        self._leaders = {ant: self._leaders.get(ant) or self._moves_of(ant) for ant in members[:LEADERS]}
         self._ants.pheromone.lay(
-            [step for made in self._made.values() for step in made], self._rho, self._floor
+            [step for made in self._leaders.values() for step in made], self._rho, self._floor
         )
         if members and members[0].loss < self._record:
             self._shown, self._record = self._ants.pheromone, members[0].loss

@@ -1,9 +1,10 @@
 """Makes a population's new individuals: random ones, and children by a mix of the operators."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import accumulate
+from itertools import repeat
+from operator import attrgetter
 from random import Random
 from typing import Any
 
@@ -14,14 +15,24 @@ from agdsl.engine.trace import codon_of
 from agdsl.errors import SampleError
 from agdsl.evolve.algorithm import Context, Individual
 from agdsl.evolve.growing import Grower, tail
-from agdsl.evolve.operators import CODON_BITS, CODON_OPERATORS, Child, Operators, Variation
+from agdsl.evolve.mix import Mix
+from agdsl.evolve.operators import (
+    CODON_BITS,
+    CODON_OPERATORS,
+    NAMED,
+    Child,
+    Operators,
+    Variation,
+    mutated,
+    one_point,
+)
 
 LEAST_LIMIT, MOST_LIMIT = 200, 1000  # codons that a genome may have at first, and may grow to
 DONORS = 64
 CHILDREN_PER_DONOR = 200  # after which new donors are grown
-FLOOR = 0.15  # of the mean rate of success, which an adaptive mix grants to every operator
-DECAY = 0.8  # the share of an operator's record that is kept from one generation to the next
 MAPPING_COST = 4  # of a child that has to be mapped, in children that are only spliced
+
+_TREE = attrgetter("derivation.flat")
 
 
 class Breeding:
@@ -52,7 +63,10 @@ class Breeding:
 
 
 class Breeder(Breeding):
-    """`mix` gives each operator's weight, by name. An `adaptive` one favours those that have lately paid."""
+    """`mix` gives each operator's weight, by name. The first stands in where another does not apply.
+
+    An `adaptive` mix favours those that have lately paid. A `biased` grower has a new bias at each restart.
+    """
 
     operators = Operators
     donor_count = DONORS
@@ -68,24 +82,23 @@ class Breeder(Breeding):
         max_codons: int | None = None,
         wraps: int = 0,
     ) -> None:
-        self.context, self.rng, self.grower, self.engine = context, context.rng, grower, grower.engine
-        self.donor_grower = grower
-        self.tools = self.operators(self.engine.graph, self.rng, self._donors)
-        self._mix: list[Variation] = [getattr(self.tools, name) for name in mix]
-        self._weights, self.adaptive = list(mix.values()), adaptive
+        self.context, self.rng, self.engine = context, context.rng, grower.engine
+        self.grower = self.donor_grower = grower
+        self.mix, self.adaptive = Mix(mix), adaptive
         if adaptive and self.engine.graph.plain:
-            self._weights = [mix[name] / (MAPPING_COST if name in CODON_OPERATORS else 1) for name in mix]
-        self._tries, self._wins = [0.0] * len(mix), [0.0] * len(mix)
+            for name in mix.keys() & CODON_OPERATORS:
+                self.mix.weights[name] /= MAPPING_COST
+        self._operators = self.operators(self.engine.graph, self.rng)
         self._max_codons, self._wraps = max_codons, wraps
         self._limit = max_codons or LEAST_LIMIT
         self._donor_seed, self._births = self.rng.getrandbits(64), 0
-        self._forest: FlatTree | None = None
-        # The last generation is let go as the next is made. With as many objects freed as made, Python's
-        # garbage collector has no cause to run, which would take a quarter of the time.
-        self._spent: list[Individual] = []
-        self._members: list[Individual] = []
+        self._donors: FlatTree | None = None
         self._bias_seed = self.rng.getrandbits(64) if biased else None
         grower.bias(self._bias_seed)
+        # The last generation is let go as the next is made. With as many objects freed as made, Python's
+        # garbage collector has little cause to run, which would take a quarter of the time.
+        self._spent: list[Individual] = []
+        self._members: list[Individual] = []
 
     def newcomers(self, count: int) -> list[Individual]:
         return self.individuals(self.grower.grow(self.rng, count, self.context.out_of_time))
@@ -94,98 +107,90 @@ class Breeder(Breeding):
         return [Individual(genotype) for genotype in genotypes]
 
     def children(self, mothers: Sequence[Individual], fathers: Sequence[Individual]) -> list[Individual]:
-        engine, mix = self.engine, self._mix
-        bounds = list(accumulate(self._shares()))
-        numbers = self.rng.choices(range(len(mix)), cum_weights=bounds, k=len(mothers))
+        children: list[Individual] = []
+        for name, pairs in self.mix.allotted(self.rng, len(mothers)):
+            children += self._varied(name, mothers[pairs], fathers[pairs])
+        return children
+
+    def _varied(
+        self, name: str, mothers: Sequence[Individual], fathers: Sequence[Individual]
+    ) -> list[Individual]:
+        engine, spent, children = self.engine, self._spent, []
         # Past this many codons, only the engine can tell whether a child is valid.
         is_spliced = engine.graph.plain and not self.grower.max_depth
         longest = min(self._limit, engine.safe_length) if is_spliced else -1
-        children, spent = [], self._spent
-        for number, mother, father in zip(numbers, mothers, fathers, strict=True):
+        for mother, father, child in zip(mothers, fathers, self._made(name, mothers, fathers), strict=True):
             del spent[-2:]
-            own, other = mother.derivation, father.derivation
-            genome, text = (mother.size and mix[number](own, other)) or self._stand_in(mother, other)
-            size, plan = len(genome), (number, mother.loss, father.loss)
+            genome, text = child or self._stand_in(mother, father)
+            size, plan = len(genome), (name, mother.loss, father.loss)
             if text is not None and size <= longest:
                 children.append(Individual(Spliced(engine, genome, text), plan, size))
             else:
-                children.append(Individual(self._mapped(genome), plan))
+                children.append(Individual(self.mapped(genome), plan))
                 if self.context.out_of_time():
                     break
         return children
 
-    def _stand_in(self, mother: Individual, father: Derivation) -> Child:
-        """Where an operator does not apply, the first of the mix is tried, and then a codon's mutation."""
-        child = self._mix[0](mother.derivation, father) if mother.size else None
-        return child or self.tools.codon_mutation(mother.derivation, father)
+    def _made(
+        self, name: str, mothers: Sequence[Individual], fathers: Sequence[Individual]
+    ) -> Iterator[Child | None]:
+        method, source = NAMED[name]
+        operator: Variation = getattr(self._operators, method)
+        others = (
+            repeat(self.donors())
+            if source == "donors"
+            else map(_TREE, fathers if source == "father" else mothers)
+        )
+        return map(operator, map(_TREE, mothers), others)
 
-    def _mapped(self, genome: Sequence[int]) -> Derivation:
+    def _stand_in(self, mother: Individual, father: Individual) -> Child:
+        [child] = self._made(next(iter(self.mix.weights)), [mother], [father])
+        return child or (mutated(self.rng, mother.derivation.genome), None)
+
+    def mapped(self, genome: Sequence[int]) -> Derivation:
         codons = [*genome] if self._wraps else [*genome, *tail(self.rng)]
         if self._wraps or self.grower.max_depth:
             return self.engine.map(codons[: self._limit], self._wraps, self.grower.max_depth)
         return self.engine.map_recording(codons[: self._limit])
 
-    def _donors(self) -> FlatTree:
+    def donors(self) -> FlatTree:
         """They are grown from a seed, which is thus all that a checkpoint needs of them."""
-        if self._forest is None:
-            donors = []
+        if self._donors is None:
+            grown = []
             with suppress(SampleError):
-                donors = self.donor_grower.grow(
+                grown = self.donor_grower.grow(
                     Random(self._donor_seed), self.donor_count, self.context.out_of_time
                 )
-            self._forest = FlatTree.forest([donor.flat for donor in donors])
-        return self._forest
-
-    def _shares(self) -> list[float]:
-        if not self.adaptive:
-            return self._weights
-        rates = [(wins + 0.5) / (tries + 20) for wins, tries in zip(self._wins, self._tries, strict=True)]
-        floor = FLOOR * sum(rates) / len(rates)
-        return [weight * (rate + floor) for weight, rate in zip(self._weights, rates, strict=True)]
+            self._donors = FlatTree.forest([donor.flat for donor in grown])
+        return self._donors
 
     def learn(self, scored: list[Individual], members: list[Individual]) -> None:
         if members and not self._max_codons:  # Keep room for the best to grow.
             size = members[0].size
-            self._limit = max(self._limit, 3 * size if not self._births else min(size * 3 // 2, MOST_LIMIT))
-        self._spent, self._members = [*self._members, *scored], members
+            self._limit = max(self._limit, min(size * 3 // 2, MOST_LIMIT))
+        if scored and not self._births and not self._max_codons:
+            self._limit = max(self._limit, 3 * max(founder.size for founder in scored))
         if self.adaptive:
-            self._credit(scored)
+            self.mix.learn(scored)
         era = self.donor_count * CHILDREN_PER_DONOR
         if (self._births + len(scored)) // era > self._births // era:
-            self._donor_seed, self._forest = self._donor_seed + 1, None
+            self._donor_seed, self._donors = self._donor_seed + 1, None
         self._births += len(scored)
-
-    def _credit(self, scored: list[Individual]) -> None:
-        """An operator wins when its child is new, and better than both parents."""
-        shares = self._shares()
-        uses = len(scored) / sum(shares)
-        kept = DECAY ** min(len(scored) / 100, 1)
-        self._tries = [kept * tries + uses * share for tries, share in zip(self._tries, shares, strict=True)]
-        self._wins = [kept * wins for wins in self._wins]
-        for child in scored:
-            if child.fresh and child.plan:
-                number, mother, father = child.plan
-                if child.loss < mother and child.loss < father:
-                    self._wins[number] += 1
+        self._spent, self._members = [*self._members, *scored], members
 
     def restart(self) -> None:
-        self._bias_seed = self._bias_seed and self._bias_seed + 1
-        self.grower.bias(self._bias_seed)
+        if self._bias_seed:
+            self._bias_seed += 1
+            self.grower.bias(self._bias_seed)
 
     def save(self) -> Any:
-        return [
-            self._limit,
-            self._bias_seed,
-            self._donor_seed,
-            self._births,
-            list(self._tries),
-            list(self._wins),
-        ]
+        return [self._limit, self._bias_seed, self._donor_seed, self._births, self.mix.save()]
 
     def restore(self, saved: Any) -> None:
-        self._limit, self._bias_seed, self._donor_seed, self._births, self._tries, self._wins = saved
+        self._limit, self._bias_seed, self._donor_seed, self._births, mix = saved
+        self.mix.restore(mix)
         self.grower.bias(self._bias_seed)
-        self._forest = None
+        self._donors = None
 
 
 class Classic(Breeder):
@@ -196,18 +201,20 @@ class Classic(Breeder):
     ) -> None:
         super().__init__(context, grower, {}, **limits)
         self._crossover, self._mutation = crossover, mutation
-        self._mix, self._weights = [self._varied], [1]
 
-    def _varied(self, mother: Derivation, father: Derivation) -> Child:
-        genome: Sequence[int] = mother.genome
+    def children(self, mothers: Sequence[Individual], fathers: Sequence[Individual]) -> list[Individual]:
+        return self.context.in_time(map(self._child, mothers, fathers))
+
+    def _child(self, mother: Individual, father: Individual) -> Individual:
+        genome = mother.derivation.genome
         if self.rng.random() < self._crossover:
-            genome, _ = self.tools.one_point_crossover(mother, father)
+            genome = one_point(self.rng, genome, father.derivation.genome)
         if self.rng.random() < self._mutation:
-            genome = self.tools.mutated(genome)
-        return genome, None
+            genome = mutated(self.rng, genome)
+        return Individual(self.mapped(genome))
 
     def individuals(self, genotypes: list[Derivation]) -> list[Individual]:
-        return [Individual(self._unmodded(genotype)) for genotype in genotypes]
+        return self.context.in_time(Individual(self._unmodded(genotype)) for genotype in genotypes)
 
     def _unmodded(self, derivation: Derivation) -> Derivation:
         """With large codons for the same choices, so that each means something new to another rule."""

@@ -1,89 +1,92 @@
-"""The ways to make a child. An operator takes two parents, and gives a `Child` or, if it cannot, None.
+"""The ways to make a child. An operator takes two trees, and gives a `Child` or, if it cannot, None.
 
-A subtree is one slice of the genome and one of the text, so the tree operators only join slices.
+A subtree is one slice of the genome and one of the text, so most operators only join slices. The second
+tree is the father's in a crossover. In a mutation it is the donors, a forest of random derivations.
 """
 
 from collections.abc import Callable, Sequence
 from random import Random
 
-from agdsl.engine.derivation import Derivation
 from agdsl.engine.flat import FlatTree, NormalGenome, Subtree
 from agdsl.engine.points import ChoiceGraph
 from agdsl.engine.values import Characters, Options, Reals, below, size_of
 
 CODON_BITS = 30  # the most that CPython divides in one step
-CODON_OPERATORS = ("codon_mutation", "two_point_crossover")
 
 # A genome and its text. Without a text, or in a grammar that is not plain, the genome has to be mapped.
 Child = tuple[NormalGenome, str] | tuple[Sequence[int], None]
-Variation = Callable[[Derivation, Derivation], Child | None]
+Variation = Callable[[FlatTree, FlatTree], Child | None]
+
+# By its name in a mix: the method of `Operators`, and where its second tree comes from.
+NAMED = {
+    "subtree_crossover": ("replace", "father"),
+    "branch_crossover": ("replace_branch", "father"),
+    "wrap_crossover": ("wrap", "father"),
+    "two_point_crossover": ("two_point", "father"),
+    "subtree_mutation": ("replace", "donors"),
+    "wrap_mutation": ("wrap", "donors"),
+    "reshape": ("reshape", "donors"),
+    "duplicate": ("replace", "mother"),
+    "hoist": ("hoist", "mother"),
+    "retouch": ("retouch", "mother"),
+    "codon_mutation": ("mutate_codon", "mother"),
+}
+CODON_OPERATORS = ("two_point_crossover", "codon_mutation")  # Their children always have to be mapped.
 
 
 class Operators:
-    """`donors` is a forest of random derivations, from which mutations take new material."""
+    """The operators, drawing on one random generator."""
 
-    def __init__(self, graph: ChoiceGraph, rng: Random, donors: Callable[[], FlatTree]) -> None:
-        self.rng, self.random, self.donors = rng, rng.random, donors
-        self._plain = graph.plain
+    def __init__(self, graph: ChoiceGraph, rng: Random) -> None:
+        self.rng, self.random, self._plain = rng, rng.random, graph.plain
 
-    def subtree_crossover(self, mother: Derivation, father: Derivation) -> Child | None:
-        return self._replace(mother.flat, father.flat)
-
-    def branch_crossover(self, mother: Derivation, father: Derivation) -> Child | None:
-        """Subtree crossover at inner nodes of a recursion. On chains of adjunctions, it is one-point."""
-        tree, donor, random = mother.flat, father.flat, self.random
-        if not (tree.levels and donor.levels):
+    def replace(self, tree: FlatTree, other: FlatTree) -> Child | None:
+        """Put one of the other's subtrees in place of one of the same rule."""
+        if not tree.subtrees:
             return None
-        graft = donor.levels[int(random() * len(donor.levels))][0]
-        cut = tree.levels[int(random() * len(tree.levels))][0]
-        if cut[0] != graft[0]:
-            matches = tree.by_point.get(graft[0])
-            if not matches:
-                return None
-            cut = matches[int(random() * len(matches))]
-        return tree.grafted(cut, donor, graft)
+        cut = tree.subtrees[int(self.random() * len(tree.subtrees))]
+        matches = other.by_point.get(cut[0])
+        return tree.grafted(cut, other, matches[int(self.random() * len(matches))]) if matches else None
 
-    def subtree_mutation(self, mother: Derivation, father: Derivation) -> Child | None:
-        return self._replace(mother.flat, self.donors())
+    def replace_branch(self, tree: FlatTree, other: FlatTree) -> Child | None:
+        """The same at inner nodes of a recursion. On chains of adjunctions, it is one-point crossover."""
+        if not (tree.levels and other.levels):
+            return None
+        graft = other.levels[int(self.random() * len(other.levels))][0]
+        cut: Subtree | None = tree.levels[int(self.random() * len(tree.levels))][0]
+        if cut and cut[0] != graft[0]:
+            cut = self._subtree(tree, graft[0])
+        return tree.grafted(cut, other, graft) if cut else None
 
-    def duplicate(self, mother: Derivation, father: Derivation) -> Child | None:
-        """Copy one of the mother's subtrees over another."""
-        return self._replace(mother.flat, mother.flat)
+    def wrap(self, tree: FlatTree, other: FlatTree) -> Child | None:
+        """Adjoin one level of the other around a subtree, such as one more term or factor."""
+        if not other.levels:
+            return None
+        top, foot = other.levels[int(self.random() * len(other.levels))]
+        cut = self._subtree(tree, top[0])
+        return _adjoined(tree, cut, cut, other, top, foot) if cut else None
 
-    def wrap_crossover(self, mother: Derivation, father: Derivation) -> Child | None:
-        """Adjoin one level of the father around a subtree of the mother."""
-        return self._wrap(mother.flat, father.flat)
-
-    def wrap_mutation(self, mother: Derivation, father: Derivation) -> Child | None:
-        """Adjoin a random level, such as one more term or factor."""
-        return self._wrap(mother.flat, self.donors())
-
-    def reshape(self, mother: Derivation, father: Derivation) -> Child | None:
+    def reshape(self, tree: FlatTree, other: FlatTree) -> Child | None:
         """Put a new subtree around a part of the old one, as from cos(v/c) to sqrt(1 + v/c)."""
-        tree = mother.flat
-        at = int(self.random() * len(tree.subtrees))
+        if len(tree.subtrees) < 2:
+            return None
+        at = int(self.random() * (len(tree.subtrees) - 1))
         kept = tree.subtrees[at]
         ancestors = [subtree for subtree in tree.subtrees[at + 1 :] if subtree[1] <= kept[1]]
-        if not ancestors:
-            return None
         cut = ancestors[int(self.random() ** 2 * len(ancestors))]
-        donor = self.donors()
-        feet = donor.by_point.get(kept[0])
-        foot = feet[int(self.random() * len(feet))] if feet else None
-        top = foot and donor.enclosing(foot, cut[0])
-        return _adjoined(tree, cut, kept, donor, top, foot) if top and foot else None
+        foot = self._subtree(other, kept[0])
+        top = foot and other.enclosing(foot, cut[0])
+        return _adjoined(tree, cut, kept, other, top, foot) if top and foot else None
 
-    def hoist(self, mother: Derivation, father: Derivation) -> Child | None:
+    def hoist(self, tree: FlatTree, other: FlatTree) -> Child | None:
         """Take one level out, which undoes an adjunction."""
-        tree = mother.flat
         if not tree.levels:
             return None
         top, foot = tree.levels[int(self.random() * len(tree.levels))]
         return tree.grafted(top, tree, foot)
 
-    def retouch(self, mother: Derivation, father: Derivation) -> Child | None:
+    def retouch(self, tree: FlatTree, other: FlatTree) -> Child | None:
         """Change the value of one range or `from`."""
-        tree = mother.flat
         if not tree.values:
             return None
         at, options = tree.values[int(self.random() * len(tree.values))]
@@ -104,50 +107,41 @@ class Operators:
         step = size * numerator // denominator or 1
         return min(max(index + step, 0), size - 1)
 
-    def codon_mutation(self, mother: Derivation, father: Derivation) -> Child:
-        return self.mutated(mother.genome), None
+    def mutate_codon(self, tree: FlatTree, other: FlatTree) -> Child:
+        return mutated(self.rng, tree.genome), None
 
-    def mutated(self, genome: Sequence[int]) -> list[int]:
-        genome = list(genome)
-        if genome:
-            at = int(self.random() * len(genome))
-            # A range too wide for an ordinary codon has left a wider one here.
-            bits = genome[at].bit_length() + 1 if genome[at] >> CODON_BITS else CODON_BITS
-            genome[at] = self.rng.getrandbits(bits)
-        return genome
-
-    def one_point_crossover(self, mother: Derivation, father: Derivation) -> Child:
-        head, tail = mother.genome, father.genome
-        return head[: 1 + int(self.random() * len(head))] + tail[int(self.random() * len(tail)) :], None
-
-    def two_point_crossover(self, mother: Derivation, father: Derivation) -> Child:
-        """It cuts both parents at the same places, for grammars in which position carries meaning."""
-        own, other = mother.genome, father.genome
-        shared = min(len(own), len(other)) + 1
+    def two_point(self, tree: FlatTree, other: FlatTree) -> Child:
+        """It cuts both genomes at the same places, for grammars in which position carries meaning."""
+        shared = min(len(tree.genome), len(other.genome)) + 1
         start, end = sorted((int(self.random() * shared), int(self.random() * shared)))
-        return own[:start] + other[start:end] + own[end:], None
+        return tree.genome[:start] + other.genome[start:end] + tree.genome[end:], None
 
-    def _replace(self, tree: FlatTree, donor: FlatTree) -> Child | None:
-        cut = tree.subtrees[int(self.random() * len(tree.subtrees))]
-        matches = donor.by_point.get(cut[0])
-        return tree.grafted(cut, donor, matches[int(self.random() * len(matches))]) if matches else None
-
-    def _wrap(self, tree: FlatTree, donor: FlatTree) -> Child | None:
-        if not donor.levels:
-            return None
-        top, foot = donor.levels[int(self.random() * len(donor.levels))]
-        matches = tree.by_point.get(top[0])
-        if not matches:
-            return None
-        cut = matches[int(self.random() * len(matches))]
-        return _adjoined(tree, cut, cut, donor, top, foot)
+    def _subtree(self, tree: FlatTree, point: int) -> Subtree | None:
+        matches = tree.by_point.get(point)
+        return matches[int(self.random() * len(matches))] if matches else None
 
 
 def _adjoined(
-    tree: FlatTree, cut: Subtree, kept: Subtree, donor: FlatTree, top: Subtree, foot: Subtree
+    tree: FlatTree, cut: Subtree, kept: Subtree, other: FlatTree, top: Subtree, foot: Subtree
 ) -> Child:
-    """In place of `cut`, the donor's subtree `top`, with `kept` in place of its `foot`."""
+    """In place of `cut`, the other's subtree `top`, with `kept` in place of its `foot`."""
     _, start, end, left, right = top
-    genome = donor.genome[start : foot[1]] + tree.genome[kept[1] : kept[2]] + donor.genome[foot[2] : end]
-    text = f"{donor.text[left : foot[3]]}{tree.text[kept[3] : kept[4]]}{donor.text[foot[4] : right]}"
+    genome = other.genome[start : foot[1]] + tree.genome[kept[1] : kept[2]] + other.genome[foot[2] : end]
+    text = f"{other.text[left : foot[3]]}{tree.text[kept[3] : kept[4]]}{other.text[foot[4] : right]}"
     return tree.replaced(cut, genome, text)
+
+
+def mutated(rng: Random, genome: Sequence[int]) -> list[int]:
+    """With one codon drawn again."""
+    genome = list(genome)
+    if genome:
+        at = int(rng.random() * len(genome))
+        # A range too wide for an ordinary codon has left a wider one here.
+        bits = genome[at].bit_length() + 1 if genome[at] >> CODON_BITS else CODON_BITS
+        genome[at] = rng.getrandbits(bits)
+    return genome
+
+
+def one_point(rng: Random, head: list[int], tail: list[int]) -> list[int]:
+    """The start of one genome and the end of another, each cut at a place of its own."""
+    return head[: 1 + int(rng.random() * len(head))] + tail[int(rng.random() * len(tail)) :]

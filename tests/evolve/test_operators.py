@@ -9,17 +9,7 @@ from agdsl.engine.flat import FlatTree
 from agdsl.evolve.growing import GROWERS
 from agdsl.evolve.operators import Operators
 
-TREE_OPERATORS = [
-    "subtree_crossover",
-    "branch_crossover",
-    "subtree_mutation",
-    "duplicate",
-    "wrap_crossover",
-    "wrap_mutation",
-    "reshape",
-    "hoist",
-    "retouch",
-]
+TREE_OPERATORS = ["replace", "replace_branch", "wrap", "reshape", "hoist", "retouch"]
 LEAVES = ['"a"', '"{é}"', '""', "0..3", "5..1000", '"x".."z"', 'from ["p", "qq"]', "-1.0..1.0"]
 
 
@@ -55,9 +45,11 @@ def test_a_spliced_child_is_what_its_genome_maps_to(seed):
     assert g.engine.graph.plain
     parents = [g.map(d.genome) for d in g.samples(12, seed=seed)]
     donors = FlatTree.forest([parent.flat for parent in parents[:4]])
-    operators, checked = Operators(g.engine.graph, rng, lambda: donors), 0
-    for name in TREE_OPERATORS * 15:
-        if child := getattr(operators, name)(*rng.sample(parents, 2)):
+    operators, checked = Operators(g.engine.graph, rng), 0
+    for name in TREE_OPERATORS * 25:
+        if child := getattr(operators, name)(
+            rng.choice(parents).flat, rng.choice([rng.choice(parents).flat, donors])
+        ):
             genome, text = child
             mapped = g.map(genome)
             assert (mapped.text, mapped.normal_genome, mapped.used) == (text, genome, len(genome)), name
@@ -80,14 +72,14 @@ def test_a_grammar_that_runs_code_is_not_plain(rule):
 
 def children(name, mother, father):
     g = agdsl.loads('<e> ::= "f(" <e> ")" | "(" <e> "+" <e> ")" | "x" | "y"')
-    operator = getattr(Operators(g.engine.graph, Random(0), FlatTree), name)
-    made = (operator(g.parse(mother), g.parse(father)) for _ in range(200))
+    operator = getattr(Operators(g.engine.graph, Random(0)), name)
+    made = (operator(g.parse(mother).flat, g.parse(father).flat) for _ in range(200))
     return {text for _, text in filter(None, made)}
 
 
 def test_each_operator_by_hand():
-    assert children("subtree_crossover", "f(x)", "f(y)") == {"y", "f(y)", "f(f(y))"}
-    assert children("wrap_crossover", "f(x)", "(y+y)") == {"(f(x)+y)", "(y+f(x))", "f((x+y))", "f((y+x))"}
+    assert children("replace", "f(x)", "f(y)") == {"y", "f(y)", "f(f(y))"}
+    assert children("wrap", "f(x)", "(y+y)") == {"(f(x)+y)", "(y+f(x))", "f((x+y))", "f((y+x))"}
     assert children("hoist", "f((x+y))", "x") == {"(x+y)", "f(x)", "f(y)"}
 
 
