@@ -45,11 +45,12 @@ class FlatTree(Record):
     The slices of the text are right only in a plain grammar, where no code can touch the text.
     """
 
-    __slots__ = ("by_point", "levels", "subtrees", "text")
+    __slots__ = ("by_point", "codons", "levels", "subtrees", "text")
 
     def __init__(self) -> None:
         super().__init__()
         self.text = ""
+        self.codons: Sequence[int] = ()  # as they were given, which may say more than the choices do
         self.subtrees: list[Subtree] = []
         self.by_point: dict[int, list[Subtree]] = {}
         self.levels: list[tuple[Subtree, Subtree]] = []  # a subtree, and one of its own point next below it

@@ -189,6 +189,7 @@ class Engine:
     def flat_tree(self, genome: Sequence[int]) -> FlatTree:
         outputs, (normal, flat, subtrees, _) = self._again(Flattening, genome, _blank_tree)
         flat.text, flat.genome, flat.subtrees = outputs[0], self.graph.pack(normal), subtrees
+        flat.codons = genome
         flat.index(self._recursive)
         return cast(FlatTree, flat)
 

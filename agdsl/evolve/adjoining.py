@@ -42,6 +42,7 @@ class TreeBreeder(Breeder):
         for parent in dict.fromkeys([*mothers, *fathers]):
             genotype = self.genotype(parent) or self.grower.grow(self.rng, 1, bool)[0]
             bred[parent] = Individual(genotype)
+            bred[parent].loss = parent.loss
         children = super().children(
             [bred[mother] for mother in mothers], [bred[father] for father in fathers]
         )

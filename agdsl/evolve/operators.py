@@ -108,13 +108,13 @@ class Operators:
         return min(max(index + step, 0), size - 1)
 
     def mutate_codon(self, tree: FlatTree, other: FlatTree) -> Child:
-        return mutated(self.rng, tree.genome), None
+        return mutated(self.rng, tree.codons), None
 
     def two_point(self, tree: FlatTree, other: FlatTree) -> Child:
         """It cuts both genomes at the same places, for grammars in which position carries meaning."""
         shared = min(len(tree.genome), len(other.genome)) + 1
         start, end = sorted((int(self.random() * shared), int(self.random() * shared)))
-        return tree.genome[:start] + other.genome[start:end] + tree.genome[end:], None
+        return [*tree.codons[:start], *other.codons[start:end], *tree.codons[end:]], None
 
     def _subtree(self, tree: FlatTree, point: int) -> Subtree | None:
         matches = tree.by_point.get(point)
