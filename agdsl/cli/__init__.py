@@ -32,16 +32,15 @@ class _Commands(click.Group):
     """Finds the subcommands, and turns errors into messages."""
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        """The start of a process of our own. Collections would cost a short run a fifth of its time."""
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
+        if not arguments and "args" not in options:  # It reads sys.argv, so the process is not a host's.
+            gc.set_threshold(50_000)  # Collections would cost a short run a fifth of its time.
+            atexit.register(gc.freeze)
         return super().__call__(*arguments, **options)
 
     def main(self, *arguments: Any, **options: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):
-            if isinstance(
-                stream, TextIOWrapper
-            ):  # A code page lacks most characters, and all lack surrogates.
+            # A code page lacks most characters, and all lack surrogates.
+            if isinstance(stream, TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
         # Only `check` takes many files. Elsewhere, `a*b` is a formula or a text.
         options["windows_expand_args"] = sys.argv[1:2] == ["check"]

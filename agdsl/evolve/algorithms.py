@@ -78,6 +78,11 @@ class Evolution:
     def per_case(self) -> bool:
         return self.selection != "tournament"
 
+    @property
+    def takes_shortlist(self) -> bool:
+        """Whether a problem may leave children unscored. `distinct` keeps those out, as it does repeats."""
+        return self.distinct
+
     def _population(self, context: Context, breeder: Breeding, scouts: Breeder | None = None) -> Population:
         size, steady = self.population, self.replacement == "steady-state"
         kind = SteadyState if steady else Survival
@@ -199,6 +204,10 @@ class AntTAG:
     generations: int | None = field(default=None, validator=within(1))
 
     per_case = False
+
+    @property
+    def takes_shortlist(self) -> bool:
+        return not self.linear
 
     @classmethod
     def paper(cls, **changes: Any) -> Self:

@@ -112,7 +112,9 @@ class Population:
         """Take in individuals that were scored elsewhere."""
         if individuals and not self.members:
             self._founding, self._founded_at = False, self.generation
-        self.survival.merge(individuals)
+            self.survival.fill(individuals)
+        else:
+            self.survival.merge(individuals)
 
     def learnt(self) -> Any:
         return (self.scout or self).breeder.learnt()

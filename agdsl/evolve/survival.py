@@ -41,6 +41,10 @@ class Survival:
             return selection.tournament(self.rng, self.members, count, self.tournament)
         return selection.lexicase(self.rng, self.members, count, self.selection == "epsilon-lexicase")
 
+    def fill(self, individuals: list[Individual]) -> None:
+        """Begin with all of a stored population. They compete only when the next batch comes."""
+        self.members = self._ranked(individuals)
+
     def clear(self) -> None:
         self.members = []
 

@@ -108,6 +108,12 @@ class Niches(Survival):
             formula.children += len(newcomers) * chance
         self.merge(newcomers)
 
+    def fill(self, individuals: list[Individual]) -> None:
+        self.merge(individuals)
+        left_out = [_Formula(individual) for individual in individuals if individual not in self.members]
+        if self._accurate:
+            self._keep(self._simple + left_out, self._accurate)
+
     def merge(self, newcomers: list[Individual]) -> None:
         admitted = self._novel(newcomers)
         if admitted and not self._accurate:

@@ -1,7 +1,8 @@
 """Scores already known, within a fixed amount of memory."""
 
+import math
 from collections.abc import Sequence
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice, pairwise, repeat
 from typing import Any
 
 from agdsl.evolve.algorithm import Fitness, Individual
@@ -16,16 +17,23 @@ _ENTRY = 80  # what an entry costs beside its key
 class Cache:
     """Two halves. When the newer is full, the older is forgotten; a used entry moves to the newer."""
 
-    def __init__(self) -> None:
+    def __init__(self, by_text: bool) -> None:
+        self.by_text = by_text
         self.doubted: set[Key] = set()  # to be scored again before they are used
         self._newer: dict[Key, Fitness] = {}
         self._older: dict[Key, Fitness] = {}
         self._number = 1  # of the newer half
         self._weight = 0
+        self._saved = 0, 0  # the newer half's number and length when it was last saved or restored
 
-    def unknown(self, keys: list[Key], batch: list[Individual]) -> list[Individual]:
+    def keys(self, individuals: list[Individual]) -> list[Key]:
+        if self.by_text:
+            return [individual.derivation.text for individual in individuals]
+        return [individual.derivation.normal_genome for individual in individuals]
+
+    def unknown(self, batch: list[Individual]) -> list[Individual]:
         """The first individual with each new key. The others are marked as not fresh."""
-        newer, older = self._newer, self._older
+        keys, newer, older = self.keys(batch), self._newer, self._older
         if older:
             used = {key: older[key] for key in keys if key in older and key not in newer}
             self.put(list(used), list(used.values()))
@@ -36,8 +44,8 @@ class Cache:
         return list(firsts.values())
 
     def get(self, keys: list[Key]) -> list[Fitness]:
-        """The scores of keys that `unknown` or `put` has met since the last `trim`."""
-        return list(map(self._newer.__getitem__, keys))
+        """The scores of keys that `unknown` or `put` has met since the last `trim`, and NaN for the rest."""
+        return list(map(self._newer.get, keys, repeat(math.nan)))
 
     def put(self, keys: list[Key], scores: Sequence[Fitness], width: int = 0) -> None:
         self._newer.update(zip(keys, scores, strict=True))
@@ -47,14 +55,16 @@ class Cache:
         if self._weight > CAPACITY:
             self._older, self._newer, self._weight, self._number = self._newer, {}, 0, self._number + 1
 
+    def sample(self, count: int) -> list[tuple[Key, Fitness]]:
+        """Up to so many entries, from the oldest to the newest."""
+        return list(islice(self._newer.items(), 0, None, len(self._newer) // count + 1))
+
     def doubt(self) -> None:
         self.doubted = {*self._older, *self._newer}
 
-    def mark(self) -> tuple[int, int]:
-        return self._number, len(self._newer)
-
-    def save(self, since: tuple[int, int] = (0, 0)) -> list[Any]:
-        """The entries made since a mark, in parts. The parts of successive calls add up to the whole."""
+    def save(self, only_new: bool = False) -> list[Any]:
+        """The entries, in parts. With `only_new`, the parts of successive calls add up to the whole."""
+        since, self._saved = self._saved if only_new else (0, 0), (self._number, len(self._newer))
         parts = []
         for number, half in ((self._number - 1, self._older), (self._number, self._newer)):
             if number >= since[0]:
@@ -68,6 +78,7 @@ class Cache:
         for part in parts:
             half = self._newer if part["half"] == self._number else self._older
             half.update(zip(_split(part), map(as_tuple, part["scores"]), strict=True))
+        self._saved = self._number, len(self._newer)
 
 
 def _joined(keys: list[Key]) -> dict[str, Any]:

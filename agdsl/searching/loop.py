@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from time import monotonic
 from typing import Any
 
@@ -14,8 +14,8 @@ from agdsl.errors import Error, Interrupted, UsageError, whole_number
 from agdsl.evolve.algorithm import Algorithm, Fitness
 from agdsl.grammar import Grammar
 from agdsl.searching import scoring
-from agdsl.searching.ask_tell import Search
 from agdsl.searching.result import Result
+from agdsl.searching.run import Run
 
 DEFAULT_EVALUATIONS = 25_000
 PROGRESS_INTERVAL = 0.125  # seconds
@@ -68,32 +68,33 @@ def search(
     islands = islands or 1
     options: dict[str, Any] = {"algorithm": algorithm, "maximize": maximize, "target": target, "cache": cache}
     budget: dict[str, Any] = {"evaluations": evaluations, "generations": generations, "seconds": seconds}
-    whole = Search(grammar, seed=seed, initial=initial, problem=fitness, stall=stall, **options, **budget)
+    whole = Run(grammar, seed=seed, initial=initial, problem=fitness, stall=stall, **options, **budget)
     options["initial"] = [solution.genome for solution in whole.known]
     job = scoring.Job(grammar, fitness, options if islands > 1 else {})
     run: Any = None  # until what a checkpoint holds is known to be true
     try:
         with ExitStack() as stack:
             stack.enter_context(whole.signals.installed())
-            pool, scorer, archipelago = None, job.score, None
+            pool, evaluate, archipelago = None, job.score, None
             if workers > 1 or timeout or executor is not None:
                 from agdsl.searching.parallel.workers import start
 
                 pool = start(job, workers, timeout, executor)
             if pool:
-                scorer = stack.enter_context(closing(pool)).score
+                evaluate = stack.enter_context(closing(pool)).score
             if islands > 1:
-                from agdsl.searching.parallel.islands import Islands
+                from agdsl.searching.parallel.archipelago import Archipelago
 
-                archipelago = Islands(whole, islands, job, pool, in_step=callback is not None)
+                archipelago = Archipelago(whole, islands, job, pool, in_step=callback is not None)
             if store:
-                store.resume(whole, archipelago, islands, scorer)
+                store.resume(whole, archipelago, evaluate)
             run = archipelago or whole
             if store:
                 stack.callback(_save, store, run, whole)
             if archipelago:
                 stack.callback(archipelago.close)
-            _drive(run, whole, scorer, store, callback, progress)
+            _drive(run, whole, evaluate, store, callback, progress)
+            run.finish(evaluate)
         return run.result()  # type: ignore[no-any-return]
     except BaseException as error:
         ending = _ending(whole.signals.raised or error, run, whole)
@@ -104,8 +105,8 @@ def search(
 
 def _drive(
     run: Any,
-    whole: Search,
-    scorer: scoring.Scorer,
+    whole: Run,
+    evaluate: scoring.Evaluator,
     store: Any,
     callback: Callback | None,
     progress: Callback | None,
@@ -113,7 +114,7 @@ def _drive(
     """`run` is the whole search, or its islands."""
     reported, show_at = run.generation, monotonic() if progress else math.inf
     while not run.stopped:
-        run.step(scorer, min(store.due, show_at) if store else show_at)
+        run.step(evaluate, min(store.due, show_at) if store else show_at)
         if not run.evaluations:
             continue
         if store and (monotonic() >= store.due or reported == 0 < run.generation):
@@ -122,24 +123,25 @@ def _drive(
             progress(run.result())
             show_at = monotonic() + PROGRESS_INTERVAL
         if callback and (run.generation > reported or run.stopped) and callback(run.result()):
-            whole.halted = "callback"
+            whole.records.halted = "callback"
         reported = run.generation
         whole.signals.check()
 
 
-def _save(store: Any, run: Any, whole: Search) -> None:
+def _save(store: Any, run: Any, whole: Run) -> None:
     if run.evaluations:
         with whole.signals:
             store.save(run)
 
 
-def _ending(error: BaseException, run: Any, whole: Search) -> BaseException:
+def _ending(error: BaseException, run: Any, whole: Run) -> BaseException:
     """The exception that leaves the search, with the result so far."""
     is_signal = error is whole.signals.raised or isinstance(error, KeyboardInterrupt)
     ending = Interrupted() if isinstance(error, KeyboardInterrupt) else error
     if isinstance(ending, Error | Interrupted) or not hasattr(ending, "result"):
         result = None
-        if run and run.evaluations:
-            result = evolve(run.result(), stopped="interrupted" if is_signal else "error")
+        if run:
+            with suppress(Error):  # Nothing may have been scored.
+                result = evolve(run.result(), stopped="interrupted" if is_signal else "error")
         vars(ending)["result"] = result
     return ending

@@ -1,15 +1,21 @@
-"""The best so far, the front and the history of a search."""
+"""What a search has done and found: its counts, its best and front, and its history."""
 
 import math
 from collections.abc import Sequence
 from operator import attrgetter
+from time import monotonic
 from typing import Any
 
-from agdsl.engine.derivation import Derivation
+from attrs import asdict, evolve
+
+from agdsl.errors import UsageError
 from agdsl.evolve import pareto
-from agdsl.evolve.algorithm import Individual
-from agdsl.searching.result import Generation
+from agdsl.evolve.algorithm import Fitness, Individual
+from agdsl.grammar import Grammar
+from agdsl.searching.packing import Packer
+from agdsl.searching.result import Counts, Generation, Result, Stop
 from agdsl.searching.scores import Goal, as_tuple
+from agdsl.searching.scoring import blamed
 
 HISTORY_LIMIT = 4096  # past it, every other record goes
 
@@ -21,6 +27,7 @@ class Leaders:
 
     def __init__(self, goal: Goal, problem: Any) -> None:
         self.best: Individual | None = None
+        self.reached = False  # whether one of them meets the target
         self._goal, self._problem = goal, problem
         self._pareto: list[Individual] = []
         self._by_size: dict[int, Individual] = {}
@@ -39,11 +46,15 @@ class Leaders:
                 if individual.loss < math.inf:
                     self._pareto = pareto.archived(self._pareto, individual)
         elif hasattr(self._problem, "size"):
-            sizes = sizes or [self._problem.size(individual.derivation) for individual in scored]
+            if not sizes:
+                with blamed("the problem's size"):
+                    sizes = [self._problem.size(individual.derivation) for individual in scored]
             by_size = self._by_size
-            for size, individual in zip(sizes, scored, strict=True):
+            for size, individual in zip(sizes, scored, strict=False):
                 if size not in by_size or individual.loss < by_size[size].loss:
                     by_size[size] = individual
+        if self.best.loss <= self._goal.threshold:
+            self.reached = any(map(self._goal.is_reached, self.all()))
 
     def rank(self, individual: Individual) -> tuple[Any, ...]:
         is_nan = individual.fitness != individual.fitness  # That is worse even than infinity.
@@ -55,10 +66,6 @@ class Leaders:
         by_size = self._by_size
         scored = [size for size in by_size if by_size[size].loss < math.inf]
         return [by_size[size] for size in pareto.staircase(scored, int, lambda size: by_size[size].loss)]
-
-    def pairs(self) -> list[tuple[Derivation, Any]]:
-        """The front, as a result shows it."""
-        return [(individual.derivation, individual.fitness) for individual in self.front()]
 
     def all(self) -> list[Individual]:
         """The best, and then the rest of the front."""
@@ -72,10 +79,6 @@ class History:
         self.records = [Generation(*map(as_tuple, record)) for record in records]
         self._stride = stride
 
-    @property
-    def latest(self) -> int:
-        return self.records[-1].generation if self.records else 0
-
     def log(self, record: Generation) -> None:
         if record.generation % self._stride == 0:
             self.records.append(record)
@@ -87,3 +90,109 @@ class History:
         """The arguments that make it again."""
         figures = attrgetter("generation", "evaluations", "best", "mean_size", "seconds")
         return {"records": list(map(figures, self.records)), "stride": self._stride}
+
+
+class Records:
+    """All that a result is made of, and that decides when to stop."""
+
+    def __init__(self, goal: Goal, problem: Any) -> None:
+        self._goal, self._problem = goal, problem
+        self.leaders, self.history, self.counts = Leaders(goal, problem), History(), Counts()
+        self.started = monotonic()
+        self.evaluations = 0
+        self.misses = 0  # candidates in a row that needed no score
+        self.improved_at = 0  # a generation
+        self.rescored_at = 0  # a number of evaluations
+        self.halted: Stop | None = None  # set by whoever ends the search from outside
+        self._lowest: tuple[Any, ...] = (math.inf, math.inf)  # of all the ranks that the best has had
+
+    @property
+    def seconds(self) -> float:
+        return monotonic() - self.started
+
+    def count_proposals(self, proposed: list[Individual], valid: int, unknown: int, wanted: int) -> None:
+        """Each of the numbers is a part of the one before."""
+        counts = self.counts
+        if valid < len(proposed):
+            vetoed = sum(individual.derivation.vetoed for individual in proposed)
+            counts.vetoed += vetoed
+            counts.unmapped += len(proposed) - valid - vetoed
+        counts.cached += valid - unknown
+        counts.dropped += unknown - wanted
+        self.misses = 0 if wanted else self.misses + max(len(proposed), 1)
+
+    def count_evaluations(self, scored: list[Individual]) -> None:
+        self.evaluations += len(scored)
+        self.counts.failed += list(map(_LOSS, scored)).count(math.inf)
+
+    def note(self, scored: list[Individual], generation: int, sizes: list[int] | None = None) -> None:
+        leaders = self.leaders
+        leaders.note(scored, sizes)
+        if leaders.best and leaders.rank(leaders.best) < self._lowest:
+            self._lowest, self.improved_at = leaders.rank(leaders.best), generation
+
+    def lead_with(self, individuals: list[Individual]) -> None:
+        """Forget the leaders, and choose them from these."""
+        leaders = Leaders(self._goal, self._problem)
+        leaders.note(individuals)
+        self.leaders = leaders
+
+    def rescored(self, individuals: list[Individual], fitnesses: list[Fitness]) -> None:
+        """Choose the leaders by these new scores. They go to copies, so that the population is as it was."""
+        copies = [Individual(one.derivation, one.plan, one.size) for one in individuals]
+        self._goal.assign(copies, fitnesses)
+        self.lead_with(copies)
+        self.rescored_at = self.evaluations
+
+    def figures(self, generation: int, batch: list[Individual]) -> Generation:
+        assert self.leaders.best and self.leaders.best.fitness is not None
+        size = sum([individual.size for individual in batch]) / max(len(batch), 1)
+        return Generation(generation, self.evaluations, self.leaders.best.fitness, size, self.seconds)
+
+    def result(
+        self,
+        grammar: Grammar,
+        seed: int,
+        generation: int,
+        under_way: list[Individual] | None,
+        latest: Sequence[Generation] = (),
+    ) -> Result:
+        """`under_way` is the batch being scored, and `latest` has generations that are not logged yet."""
+        best = self.leaders.best
+        if best is None or best.fitness is None:
+            raise UsageError(f"no candidate has been scored yet: {self.counts.rejections()}")
+        history = [*self.history.records, *latest]
+        if not history or history[-1].evaluations < self.evaluations:  # part of a generation
+            history.append(self.figures(generation + bool(under_way), under_way or [best]))
+        front: list[Any] = [(member.derivation, member.fitness) for member in self.leaders.front()]
+        return Result(
+            best=best.derivation,
+            fitness=best.fitness,
+            evaluations=self.evaluations,
+            generations=generation,
+            seconds=self.seconds,
+            stopped=None,
+            counts=evolve(self.counts),
+            history=history,
+            front=front,
+            seed=seed,
+            grammar=grammar,
+        )
+
+    def save(self, packer: Packer) -> dict[str, Any]:
+        return {
+            "evaluations": self.evaluations,
+            "seconds": self.seconds,
+            "progress": [self.misses, self.improved_at, self.rescored_at],
+            "shape": [self._goal.width, self._goal.summed],
+            "counts": asdict(self.counts),
+            "history": self.history.save(),
+            "leaders": list(map(packer.pack, self.leaders.all())),
+        }
+
+    def restore(self, saved: dict[str, Any], packer: Packer) -> None:
+        self.evaluations, self.started = saved["evaluations"], monotonic() - saved["seconds"]
+        self.misses, improved_at, self.rescored_at = saved["progress"]
+        self._goal.width, self._goal.summed = saved["shape"]
+        self.counts, self.history = Counts(**saved["counts"]), History(**saved["history"])
+        self.note(list(map(packer.unpack, saved["leaders"])), improved_at)

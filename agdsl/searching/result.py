@@ -54,6 +54,7 @@ class Counts:
     failed: int = 0  # not a number, or infinitely bad; it includes the next two
     crashed: int = 0
     timed_out: int = 0
+    dropped: int = 0  # left off the problem's shortlist
 
     def rejections(self) -> str:
         return f"{self.vetoed} candidates were vetoed, and {self.unmapped} did not map"

@@ -1,7 +1,7 @@
 """From what a fitness function returns to the losses that algorithms compare."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -23,7 +23,7 @@ class Goal:
     def __init__(self, maximize: bool | Sequence[bool], target: Fitness | None, per_case: bool) -> None:
         directions = maximize if isinstance(maximize, Sequence) else [maximize]
         self._signs = [-1 if upward else 1 for upward in directions]
-        self.sign = self._signs[0]
+        self.maximize, self.sign = maximize, self._signs[0]
         self.width = len(maximize) if isinstance(maximize, Sequence) else None  # 0 for a plain number
         self.summed = self._per_case = per_case  # whether several numbers are errors on cases
         self._targets = []
@@ -35,6 +35,14 @@ class Goal:
     def are_plain(self, scores: list[Any]) -> bool:
         """Whether each is a fitness as it stands."""
         return self.width == 0 and set(map(type, scores)) <= {float, int}
+
+    def is_ambiguous(self, score: Any) -> bool:
+        """The best infinity wins among single numbers and fails among several, so it needs the shape."""
+        return self.width is None and isinstance(score, float) and self.sign * score == -math.inf
+
+    def fitnesses(self, scores: list[Any], individuals: list[Individual]) -> Iterator[Fitness]:
+        for score, individual in zip(scores, individuals, strict=False):
+            yield self.fitness(score, individual.derivation.text)
 
     def fitness(self, score: Any, text: str | None) -> Fitness:
         """The score as plain numbers, in the same shape as every other."""
@@ -68,7 +76,7 @@ class Goal:
     def assign(self, individuals: list[Individual], scores: Sequence[Any]) -> None:
         """Give each its fitness, and the losses that follow from it."""
         pairs = zip(individuals, scores, strict=True)
-        if self.width or self._per_case:
+        if self.width != 0:
             for individual, fitness in pairs:
                 individual.loss, individual.losses = self.losses(fitness)
                 individual.fitness = fitness
@@ -82,7 +90,7 @@ class Goal:
     def losses(self, fitness: Fitness) -> tuple[float, tuple[float, ...]]:
         """An individual's `loss` and `losses`."""
         if not isinstance(fitness, tuple):
-            failed = fitness != fitness or self.width or self._per_case
+            failed = fitness != fitness or self.width != 0
             return (math.inf if failed else self.sign * fitness), ()
         signs = self._signs if len(self._signs) > 1 else self._signs * len(fitness)
         losses = tuple([sign * x if x == x else math.inf for sign, x in zip(signs, fitness, strict=True)])
@@ -104,6 +112,15 @@ class Goal:
         signs = self._signs if len(self._signs) > 1 else self._signs * len(self._targets)
         others = zip(individual.losses[1:], signs[1:], self._targets[1:], strict=False)
         return all(loss <= sign * target for loss, sign, target in others)
+
+
+def alike(one: Any, other: Any) -> bool:
+    """Whether two fitnesses are the same but for rounding, which differs between machines."""
+    if isinstance(one, tuple) and isinstance(other, tuple):
+        return all(map(alike, one, other))
+    if isinstance(one, float) and isinstance(other, float):
+        return math.isclose(one, other, rel_tol=1e-7, abs_tol=1e-20) or (one != one and other != other)
+    return bool(one == other)
 
 
 def as_tuple(value: Any) -> Any:

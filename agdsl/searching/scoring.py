@@ -18,7 +18,7 @@ class Problem(Protocol):
 
 
 Objective = Problem | Callable[[Derivation], Any]
-Scorer = Callable[[list[Derivation]], Iterator[Any]]
+Evaluator = Callable[[list[Derivation]], Iterator[Any]]
 
 
 @define
@@ -28,7 +28,7 @@ class Job:
     grammar: Grammar
     fitness: Any
     options: dict[str, Any]  # of each island's search
-    residents: dict[int, Any] = field(factory=dict)  # the islands that last bred here, with their versions
+    kept: dict[int, Any] = field(factory=dict)  # the runs of the islands that last bred here
 
     def score(self, batch: list[Derivation]) -> Iterator[Any]:
         """The scores in order. A function is called for each only when it is wanted."""

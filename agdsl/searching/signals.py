@@ -29,7 +29,7 @@ class Signals:
     def __init__(self) -> None:
         self.raised: BaseException | None = None  # by a handler, though the fitness may have swallowed it
         self._handlers: dict[int, Any] = {signal.SIGINT: signal.default_int_handler}
-        self._holding = False
+        self._holds = 0  # They may nest.
         self._held: list[int] = []
 
     @contextmanager
@@ -42,15 +42,15 @@ class Signals:
             raise self.raised
 
     def __enter__(self) -> None:
-        self._holding = True
+        self._holds += 1
 
     def __exit__(self, *_: object) -> None:
-        self._holding = False
-        if self._held:
+        self._holds -= 1
+        if self._held and not self._holds:
             self._receive(self._held.pop(), None)
 
     def _receive(self, number: int, frame: object) -> None:
-        if self._holding and not (self._held or self.raised):
+        if self._holds and not (self._held or self.raised):
             self._held.append(number)
             return
         self._held.clear()

@@ -6,7 +6,7 @@ import math
 import pytest
 
 import agdsl
-from agdsl.searching import ask_tell
+from agdsl.searching import budget
 
 ALGORITHMS = {
     "GE": agdsl.GE(population=30),
@@ -152,14 +152,14 @@ def test_a_restored_search_goes_on_exactly(algorithm, grammar):
 
 
 def test_a_finite_language_ends_the_search(algorithm, monkeypatch):
-    monkeypatch.setattr(ask_tell, "MOST_PATIENCE", 500)
+    monkeypatch.setattr(budget, "MOST_PATIENCE", 500)
     for source, size in [('<s> ::= <b> <b>? <b> ::= "0" | "1"', 6), ('<s> ::= "only"', 1)]:
         result, seen = watched(agdsl.loads(source), lambda d: len(d.text), algorithm, generations=None)
         assert (result.stopped, len(seen)) == ("exhausted", size)
 
 
 def test_a_grammar_with_no_valid_derivation_is_an_error(algorithm, monkeypatch):
-    monkeypatch.setattr(ask_tell, "MOST_PATIENCE", 100)
+    monkeypatch.setattr(budget, "MOST_PATIENCE", 100)
     grammar = agdsl.loads("option retries = 1\n<s> ::= n=0..9 { require <n>.value > 9 }")
     with pytest.raises(agdsl.Error, match="vetoed"):
         watched(grammar, lambda d: 0, algorithm)

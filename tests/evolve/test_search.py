@@ -68,14 +68,14 @@ def test_equal_texts_share_a_score_only_if_the_fitness_reads_nothing_else():
 
 def test_the_cache_forgets_the_oldest(monkeypatch):
     monkeypatch.setattr(cache, "CAPACITY", 1000)
-    known = cache.Cache()
+    known = cache.Cache(by_text=True)
+    first, forgotten, recent = (Individual(DIGITS.parse(f"{n:06}")) for n in (0, 1, 199))
     for n in range(200):
-        known.put([str(n)], [n])
-        assert not known.unknown(["0"], [individual(0)])
+        known.put([f"{n:06}"], [n])
+        assert not known.unknown([first])
         known.trim()
-    forgotten, recent = individual(0), individual(0)
-    assert known.unknown(["1", "199"], [forgotten, recent]) == [forgotten]
-    assert known.get(["199"]) == [199]
+    assert known.unknown([forgotten, recent]) == [forgotten]
+    assert known.get(["000199"]) == [199]
 
 
 @pytest.mark.parametrize("maximize", [False, True])

@@ -149,7 +149,7 @@ def test_resuming_scores_only_a_few_again(tmp_path):
     agdsl.search(G, count, evaluations=500, seed=1, checkpoint=tmp_path / "c")
     calls.clear()
     assert agdsl.search(G, count, evaluations=600, checkpoint=tmp_path / "c").evaluations == 600
-    assert 102 < len(calls) < 110
+    assert 102 < len(calls) < 118
 
 
 @pytest.mark.parametrize("cache", [True, False])

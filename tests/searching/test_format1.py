@@ -14,6 +14,7 @@ from agdsl import examples
 from agdsl.cli import main
 from agdsl.searching import loop
 from agdsl.searching.checkpoint import file as checkpoint
+from agdsl.searching.run import Run
 
 SAMPLES = Path(__file__).parent / "format1"
 MADE = runpy.run_path(str(SAMPLES / "searches.py"))
@@ -24,7 +25,7 @@ EXPECTED = json.loads((SAMPLES / "expected.json").read_text())
 def searches(monkeypatch, tmp_path):
     """Each search that is made, in a folder with the samples' table."""
     made = []
-    monkeypatch.setattr(loop, "Search", lambda *a, **k: made.append(agdsl.Search(*a, **k)) or made[-1])
+    monkeypatch.setattr(loop, "Run", lambda *a, **k: made.append(Run(*a, **k)) or made[-1])
     monkeypatch.chdir(tmp_path)
     Path("table.csv").write_text(MADE["TABLE"])
     return made
@@ -37,7 +38,7 @@ def summary(search):
         "fitness": result.fitness,
         "evaluations": result.evaluations,
         "generations": result.generations,
-        "counts": attrs.asdict(result.counts),
+        "counts": attrs.asdict(result.counts, filter=attrs.filters.exclude("dropped")),
         "front": [[d.text, fitness] for d, fitness in result.front],
         "history": [[line.generation, line.evaluations, line.best] for line in result.history],
         "population": sorted({member.derivation.text for member in search.strategy.members}),
@@ -87,11 +88,7 @@ def test_a_regression_opens_after_the_built_in_grammar_has_changed(searches, mon
     monkeypatch.setattr("agdsl.cli.fitting.tidy_front", lambda found, problem: found)
     shutil.copy(SAMPLES / "data.ckpt", ".")
     fit(1)
-    found, expected = summary(searches[0]), dict(EXPECTED["data"])
-    kept, population = set(found.pop("population")), set(expected.pop("population"))
-    assert found == expected
-    # They pass through the niches' selection, as they would at the next generation.
-    assert kept <= population and len(kept) > 0.9 * len(population)
+    assert summary(searches[0]) == EXPECTED["data"]
     assert fit(800)["evaluations"] == 800  # from format 2
 
 

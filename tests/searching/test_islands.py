@@ -8,7 +8,8 @@ import pytest
 
 import agdsl
 from agdsl.searching import cache
-from agdsl.searching.parallel import islands
+from agdsl.searching.parallel import island
+from agdsl.searching.run import Run
 
 G = agdsl.loads('<e> ::= "(" <e> ("+" | "*") <e> ")" | 1..9')
 SMALL = agdsl.GE(population=12)
@@ -36,7 +37,7 @@ def test_slices_callbacks_and_checkpoints_change_nothing(algorithm, tmp_path, mo
     whole, generations = run(algorithm), []
     assert run(algorithm, callback=lambda result: generations.append(result.generations)) == whole
     assert sorted(set(generations) - {0}) == list(range(1, whole[3] + 1))
-    monkeypatch.setattr(islands, "SLICE", 0.0005)
+    monkeypatch.setattr(island, "SLICE", 0.0005)
     for budget in (2, 223):
         assert search(algorithm, evaluations=budget, checkpoint=tmp_path / "c").evaluations == budget
     assert run(algorithm, checkpoint=tmp_path / "c", islands=None) == whole
@@ -71,7 +72,7 @@ def test_budgets_are_totals():
 
 def test_the_best_reach_the_next_island(monkeypatch):
     made = []
-    monkeypatch.setattr(islands, "Search", lambda *a, **k: made.append(agdsl.Search(*a, **k)) or made[-1])
+    monkeypatch.setattr(island, "Run", lambda *a, **k: made.append(Run(*a, **k)) or made[-1])
     g, algorithm = agdsl.loads("<s> ::= 0..99999999"), agdsl.GE(population=12, restart=None)
     scores = iter(range(10**6))  # The first candidate of the first island stays the best.
     result = agdsl.search(g, lambda d: next(scores), algorithm, islands=3, generations=36, seed=1)

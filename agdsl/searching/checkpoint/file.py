@@ -12,11 +12,11 @@ from agdsl.errors import CheckpointError
 from agdsl.examples import example_path
 from agdsl.files import write_file
 from agdsl.grammar import Grammar, loads
-from agdsl.searching.ask_tell import Search
 from agdsl.searching.checkpoint import format1, identity
 from agdsl.searching.packing import MismatchError
-from agdsl.searching.parallel.islands import Islands
-from agdsl.searching.scoring import Scorer
+from agdsl.searching.parallel.archipelago import Archipelago
+from agdsl.searching.run import Run
+from agdsl.searching.scoring import Evaluator
 
 KIND, FORMAT = "agdsl checkpoint", 2
 LEAST_INTERVAL = 1.0  # seconds
@@ -79,36 +79,33 @@ class Checkpoint:
             raise CheckpointError(f"the checkpoint {self.path} is of a search with another set of params")
         return grammar
 
-    def resume(self, whole: Search, islands: Islands | None, count: int, scorer: Scorer) -> None:
-        """Bring a new search, or its `count` islands, to where the saved one was, if there is one."""
+    def resume(self, whole: Run, archipelago: Archipelago | None, evaluate: Evaluator) -> None:
+        """Bring a new search, or its islands, to where the saved one was, if there is one."""
         saved, self._saved = self._saved, None
         fitness = identity.fitness_digest(whole.problem)
         changed = saved is not None and saved["fitness"] != fitness
         # After a change, old scores stay in doubt however often the search is resumed.
         self._constant |= {
-            "identity": identity.identity(whole, count),
+            "identity": identity.identity(whole, len(archipelago.islands) if archipelago else 1),
             "fitness": None if changed else fitness,
         }
         if not saved:
             return
         identity.compare(saved["identity"], self._constant["identity"], self.path)
 
-        def resume_one(run: Search, state: Any) -> None:
+        def resume_one(run: Run, state: Any) -> None:
             individuals = run.restore(format1.with_cache(state, run))
-            if individuals:
-                identity.check_scores(run, individuals, scorer, changed, self.path)
-            if changed:
-                run.doubt()
+            identity.check_scores(run, individuals, evaluate, changed, self.path)
 
         try:
-            if islands:
-                islands.restore(saved["state"], resume_one)
+            if archipelago:
+                archipelago.restore(saved["state"], resume_one)
             else:
                 resume_one(whole, saved["state"])
         except MismatchError as error:
             raise CheckpointError(f"cannot resume from the checkpoint {self.path}: {error}") from None
 
-    def save(self, run: Search | Islands) -> None:
+    def save(self, run: Run | Archipelago) -> None:
         started = monotonic()
         text = json.dumps(self._constant | {"state": run.save()}, ensure_ascii=False, separators=(",", ":"))
         body = text.encode(errors="surrogatepass")

@@ -61,8 +61,6 @@ def _state(old: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
         "old cache": old["cache"],
         "history": {"records": records["history"], "stride": records["stride"]},
         "leaders": list(filter(None, leaders)),
-        "founders": [],
-        "renewals": [],
         "random": old["random"],
         "batch": old["batch"] or None,
     }

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import re
 import sys
 from contextlib import suppress
@@ -14,9 +13,11 @@ import cloudpickle
 
 from agdsl import ir
 from agdsl.errors import CheckpointError
-from agdsl.evolve.algorithm import Fitness, Individual
-from agdsl.searching.ask_tell import Search
-from agdsl.searching.scoring import Scorer
+from agdsl.evolve.algorithm import Individual
+from agdsl.searching.packing import Packer
+from agdsl.searching.run import Run
+from agdsl.searching.scores import alike
+from agdsl.searching.scoring import Evaluator
 
 SPOT_CHECKS = 8
 
@@ -27,7 +28,7 @@ def grammar_digest(definition: ir.Grammar) -> str:
     return digest([definition.source, definition.start, len(definition.rules)])
 
 
-def identity(run: Search, islands: int) -> dict[str, Any]:
+def identity(run: Run, islands: int) -> dict[str, Any]:
     """Budgets, the target and workers are left out, since they may change."""
     kind = type(run.algorithm)
     fields = attrs.fields(kind) if attrs.has(kind) else ()
@@ -40,7 +41,7 @@ def identity(run: Search, islands: int) -> dict[str, Any]:
             "set of initial solutions": digest([solution.genome for solution in run.known]),
             "algorithm": kind.__name__,
             "seed": run.seed,
-            "maximize setting": run.maximize,
+            "maximize setting": run.goal.maximize,
             "cache setting": run.cache is not None,
             "number of islands": islands,
         },
@@ -77,44 +78,44 @@ def fitness_digest(fitness: Any) -> str:
     return found.hexdigest()
 
 
-def check_scores(run: Search, saved: list[Individual], scorer: Scorer, changed: bool, path: Path) -> None:
-    """Score again all that a result shows, and a spread of the rest; all of it, if the fitness has `changed`.
+def check_scores(run: Run, saved: list[Individual], evaluate: Evaluator, changed: bool, path: Path) -> None:
+    """Score again all that a result shows, and a sample of the rest; all of it, if the fitness has `changed`.
 
     A change may only have mended a fault, so what counts is whether the scores are alike.
     """
-
-    def scores(individuals: list[Individual]) -> list[Fitness]:
-        batch = [individual.derivation for individual in individuals]
-        found = zip(scorer(batch), batch, strict=True)
-        return [run.goal.fitness(score, derivation.text) for score, derivation in found]
-
-    by_loss = sorted({one.loss: one for one in saved}.values(), key=lambda individual: individual.loss)
-    spread = by_loss[:: -math.ceil(len(by_loss) / SPOT_CHECKS)]
-    checked = saved if changed else list(dict.fromkeys(run.leaders.all() + spread))
-    checked = [one for one in checked if one.fitness == one.fitness]  # A crash need not come again.
-    found = dict(zip(checked, scores(checked), strict=True))
-    differing = [one for one in checked if found[one] == found[one] and not _alike(one.fitness, found[one])]
-    if not differing:
-        return
-    suspects = differing[:SPOT_CHECKS]
-    if run.cache and all(map(_alike, map(found.get, suspects), scores(suspects))):  # So it is not noise.
-        first = differing[0]
+    chosen = run.records.leaders.all() + _from_cache(run) + (saved if changed else _spread(saved))
+    # A crash need not come again, so NaN is left out.
+    checked = [one for one in chosen if one.fitness == one.fitness]
+    found = dict(zip(checked, run.scores_now(checked, evaluate), strict=True))
+    suspects = [one for one in checked if not alike(one.fitness, found[one])][:SPOT_CHECKS]
+    if (
+        suspects
+        and run.cache
+        and all(map(alike, map(found.get, suspects), run.scores_now(suspects, evaluate)))
+    ):
+        first = suspects[0]
         raise CheckpointError(
             f"the checkpoint {path} is of another fitness: {first.derivation.text!r:.200} "
             f"scored {first.fitness} then, and scores {found[first]} now"
         )
-    rest = [individual for individual in saved if individual not in found]
-    run.rescored(checked + rest, [*found.values(), *scores(rest)])
-    run.doubt()
+    if suspects:  # They differ from call to call, so the fitness is noisy or keeps changing.
+        run.goal.assign(saved, run.scores_now(saved, evaluate))
+        run.records.lead_with(saved)
+    if run.cache and (changed or suspects):
+        run.cache.doubt()
 
 
-def _alike(one: Any, other: Any) -> bool:
-    if isinstance(one, tuple) and isinstance(other, tuple):
-        return all(map(_alike, one, other))
-    if isinstance(one, float) and isinstance(other, float):
-        # Errors near zero are mostly rounding, which differs between machines.
-        return math.isclose(one, other, rel_tol=1e-7, abs_tol=1e-20) or (one != one and other != other)
-    return bool(one == other)
+def _spread(individuals: list[Individual]) -> list[Individual]:
+    by_loss = sorted({one.loss: one for one in individuals}.values(), key=lambda individual: -individual.loss)
+    return by_loss[:: len(by_loss) // SPOT_CHECKS + 1]
+
+
+def _from_cache(run: Run) -> list[Individual]:
+    """Those that did not survive may show a change that the fit do not. A text alone cannot be scored."""
+    entries = run.cache.sample(SPOT_CHECKS) if run.cache and not run.cache.by_text else []
+    return [
+        Packer(run.grammar, run.goal).unpack([genome, None, fitness, False]) for genome, fitness in entries
+    ]
 
 
 def digest(value: Any) -> str:
