@@ -16,7 +16,7 @@ PAGE = ROOT / "docs/performance.md"
 SECTIONS = [
     *("machine", "mapping", "attributes", "sampling", "parse"),
     *("runs", "large", "plain", "operon", "command", "cores"),
-    *("quality", "quartic"),
+    *("quality", "ablation", "quartic"),
     *("kernel", "discover", "laws", "regression"),
     *("limits", "wide"),
 ]

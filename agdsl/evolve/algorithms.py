@@ -14,12 +14,12 @@ from agdsl.evolve.breeder import Breeder, Breeding, Classic
 from agdsl.evolve.growing import GROWERS, Method, Ptc2
 from agdsl.evolve.paper import ChainBreeder, LinearAnts
 from agdsl.evolve.population import Population
-from agdsl.evolve.survival import Elite, SteadyState, Survival
+from agdsl.evolve.survival import Drifting, Elite, SteadyState, Survival
 
 Validator = Callable[[Any, "Attribute[Any]", Any], None]
 
-MUTATIONS = {"subtree_mutation": 1.0, "wrap_mutation": 1, "hoist": 1, "retouch": 1, "codon_mutation": 1}
-CROSSOVERS = {"subtree_crossover": 1.0, "branch_crossover": 1, "wrap_crossover": 1, "two_point_crossover": 1}
+MUTATIONS = {"subtree_mutation": 1.0, "wrap_mutation": 1, "hoist": 1, "retouch": 3, "codon_mutation": 2}
+CROSSOVERS = {"subtree_crossover": 1.0, "branch_crossover": 1, "wrap_crossover": 1, "two_point_crossover": 2}
 SCOUTING = {"branch_crossover": 5.0, "wrap_crossover": 2}
 
 ELITE = 10  # the members of a scout or a colony
@@ -225,7 +225,7 @@ class AntTAG:
             return Population(
                 context,
                 Colony(context, mix, self.rho, self.floor, adaptive=True),
-                Elite(rng, ELITE, tournament=ELITE),
+                Drifting(rng, ELITE, tournament=2 * ELITE),
                 founders=self.ants + self.crossovers,
                 children=self.crossovers,
                 immigrants=self.ants,

@@ -30,7 +30,9 @@ from agdsl.evolve.operators import (
 LEAST_LIMIT, MOST_LIMIT = 200, 1000  # codons that a genome may have at first, and may grow to
 DONORS = 64
 CHILDREN_PER_DONOR = 200  # after which new donors are grown
-MAPPING_COST = 4  # of a child that has to be mapped, in children that are only spliced
+# In a plain grammar the codon operators keep this share of their weight. Their children cost several times
+# as much as spliced ones, and with no guards the tree operators can do most of their work.
+CODON_SHARE = 0.125
 
 _TREE = attrgetter("derivation.flat")
 
@@ -84,11 +86,11 @@ class Breeder(Breeding):
     ) -> None:
         self.context, self.rng, self.engine = context, context.rng, grower.engine
         self.grower = self.donor_grower = grower
-        self.mix, self.adaptive = Mix(mix), adaptive
-        if adaptive and self.engine.graph.plain:
-            for name in mix.keys() & CODON_OPERATORS:
-                self.mix.weights[name] /= MAPPING_COST
         self._operators = self.operators(self.engine.graph, self.rng)
+        weights = {name: mix[name] for name in mix if NAMED[name][0] not in self._operators.useless}
+        if adaptive and self.engine.graph.plain:
+            weights |= {name: mix[name] * CODON_SHARE for name in CODON_OPERATORS if name in mix}
+        self.mix, self.adaptive = Mix(weights or mix), adaptive
         self._max_codons, self._wraps = max_codons, wraps
         self._limit = max_codons or LEAST_LIMIT
         self._donor_seed, self._births = self.rng.getrandbits(64), 0

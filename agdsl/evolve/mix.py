@@ -7,8 +7,8 @@ from typing import Any
 
 from agdsl.evolve.algorithm import Individual
 
-FLOOR = 0.15  # of the mean rate of success, which every operator is granted
-DECAY = 0.8  # the share of an operator's record that is kept from one generation to the next
+FLOOR = 0.05  # of the mean rate of success, which every operator is granted
+DECAY = 0.95  # the share of an operator's record that is kept from one generation to the next
 
 
 class Mix:

@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from agdsl.engine.flat import FlatTree, NormalGenome, Subtree
-from agdsl.engine.points import ChoiceGraph
+from agdsl.engine.points import ChoiceGraph, Value
 from agdsl.engine.values import Characters, Options, Reals, below, size_of
 
 CODON_BITS = 30  # the most that CPython divides in one step
+TWICE = 0.4  # the share of point mutations that change two places
 
 # A genome and its text. Without a text, or in a grammar that is not plain, the genome has to be mapped.
 Child = tuple[NormalGenome, str] | tuple[Sequence[int], None]
@@ -39,6 +40,11 @@ class Operators:
 
     def __init__(self, graph: ChoiceGraph, rng: Random) -> None:
         self.rng, self.random, self._plain = rng, rng.random, graph.plain
+        self.useless = set()  # the methods that this grammar gives nothing to work on
+        if not any(point.cycle for point in graph.points):
+            self.useless |= {"replace_branch", "wrap", "hoist"}
+        if not any(isinstance(point, Value) for point in graph.points):
+            self.useless.add("retouch")
 
     def replace(self, tree: FlatTree, other: FlatTree) -> Child | None:
         """Put one of the other's subtrees in place of one of the same rule."""
@@ -86,14 +92,17 @@ class Operators:
         return tree.grafted(top, tree, foot)
 
     def retouch(self, tree: FlatTree, other: FlatTree) -> Child | None:
-        """Change the value of one range or `from`."""
+        """Change the value of a range or a `from`, or of two."""
         if not tree.values:
             return None
-        at, options = tree.values[int(self.random() * len(tree.values))]
-        if isinstance(options, list) and not self._plain:  # A block may have changed it since.
-            return [*tree.genome[:at], self.rng.getrandbits(CODON_BITS), *tree.genome[at + 1 :]], None
-        index = self.other_value(options, tree.genome[at])
-        return tree.replaced(tree.leaf(at), type(tree.genome)([index]), str(options[index]))
+        genome = list(tree.genome)
+        for _ in range(self._once_or_twice()):
+            at, options = tree.values[int(self.random() * len(tree.values))]
+            is_stale = isinstance(options, list) and not self._plain  # A block may have changed it since.
+            genome[at] = (
+                self.rng.getrandbits(CODON_BITS) if is_stale else self.other_value(options, genome[at])
+            )
+        return genome, None
 
     def other_value(self, options: Options, index: int) -> int:
         """A number or a character is as often moved a little as drawn again."""
@@ -108,13 +117,20 @@ class Operators:
         return min(max(index + step, 0), size - 1)
 
     def mutate_codon(self, tree: FlatTree, other: FlatTree) -> Child:
-        return mutated(self.rng, tree.codons), None
+        genome = tree.codons
+        for _ in range(self._once_or_twice()):
+            genome = mutated(self.rng, genome)
+        return genome, None
 
     def two_point(self, tree: FlatTree, other: FlatTree) -> Child:
         """It cuts both genomes at the same places, for grammars in which position carries meaning."""
         shared = min(len(tree.genome), len(other.genome)) + 1
         start, end = sorted((int(self.random() * shared), int(self.random() * shared)))
         return [*tree.codons[:start], *other.codons[start:end], *tree.codons[end:]], None
+
+    def _once_or_twice(self) -> int:
+        """Two changes at once can trade one thing for another, where a constraint bars either alone."""
+        return 2 if self.random() < TWICE else 1
 
     def _subtree(self, tree: FlatTree, point: int) -> Subtree | None:
         matches = tree.by_point.get(point)

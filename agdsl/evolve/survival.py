@@ -86,6 +86,14 @@ class Elite(Survival):
         self.merge(newcomers)
 
 
+class Drifting(Elite):
+    """Of those with the same loss it keeps the newest, whatever its size, and so crosses plateaus."""
+
+    def _by_loss(self, individuals: list[Individual]) -> list[Individual]:
+        newest = {individual.loss: individual for individual in reversed(individuals)}
+        return [newest[loss] for loss in sorted(newest)]
+
+
 class SteadyState(Survival):
     """A child takes the place of an inverse tournament's loser, if it is fitter."""
 

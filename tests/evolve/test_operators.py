@@ -9,7 +9,7 @@ from agdsl.engine.flat import FlatTree
 from agdsl.evolve.growing import GROWERS
 from agdsl.evolve.operators import Operators
 
-TREE_OPERATORS = ["replace", "replace_branch", "wrap", "reshape", "hoist", "retouch"]
+TREE_OPERATORS = ["replace", "replace_branch", "wrap", "reshape", "hoist"]
 LEAVES = ['"a"', '"{é}"', '""', "0..3", "5..1000", '"x".."z"', 'from ["p", "qq"]', "-1.0..1.0"]
 
 
@@ -54,7 +54,7 @@ def test_a_spliced_child_is_what_its_genome_maps_to(seed):
             mapped = g.map(genome)
             assert (mapped.text, mapped.normal_genome, mapped.used) == (text, genome, len(genome)), name
             checked += 1
-    assert checked > 20
+    assert checked > 10
 
 
 @pytest.mark.parametrize(
@@ -81,6 +81,13 @@ def test_each_operator_by_hand():
     assert children("replace", "f(x)", "f(y)") == {"y", "f(y)", "f(f(y))"}
     assert children("wrap", "f(x)", "(y+y)") == {"(f(x)+y)", "(y+f(x))", "f((x+y))", "f((y+x))"}
     assert children("hoist", "f((x+y))", "x") == {"(x+y)", "f(x)", "f(y)"}
+
+
+def test_retouch_changes_only_values():
+    g = agdsl.loads('<s> ::= 0..2 ("+" | "-") "a".."b"')
+    operators, tree = Operators(g.engine.graph, Random(0)), g.parse("1-a").flat
+    texts = {g.map(operators.retouch(tree, tree)[0]).text for _ in range(300)}
+    assert texts == {f"{number}-{letter}" for number in range(3) for letter in "ab"}
 
 
 def depth(node):
