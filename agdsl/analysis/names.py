@@ -9,7 +9,6 @@ from functools import cached_property
 from agdsl import ir
 from agdsl.analysis.graph import reachable
 from agdsl.analysis.references import local_names
-from agdsl.analysis.uses import mutations
 
 BUILT_IN = frozenset(dir(builtins))
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -68,12 +67,14 @@ class Globals:
         code = Code(statement for block in grammar.python for statement in block.body)
         params, top = grammar.declared("param"), list(_unnested(code.pieces))
         self.helpers = {node.name: Code([node]) for node in top if isinstance(node, _SCOPES)}
-        self.imports, self.declared_global = code.imports, code.declared_global
+        self.imports = code.imports
         # The line that first defines each name.
         self.lines = {name: param.span.line for name, param in params.items()}
         for node in top:
             if isinstance(node, _SCOPES):
                 self.lines.setdefault(node.name, node.lineno)
+            elif isinstance(node, ast.alias):
+                self.lines.setdefault(node.asname or node.name, node.lineno)
             elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 self.lines.setdefault(node.id, node.lineno)
         given = [(name, param.value.tree) for name, param in params.items() if param.value]
@@ -89,15 +90,6 @@ class Globals:
         }
         self.names.update(dir(math) if "math" in starred else ())
         self.open = bool(starred - {"math"})  # any name may be defined
-
-    def caches(self) -> set[str]:
-        """The globals in which helpers store entries."""
-        return {
-            owner.id
-            for helper in self.helpers.values()
-            for owner, change in mutations(helper.nodes)
-            if isinstance(owner, ast.Name) and owner.id not in helper.local and stores_entry(change)
-        }
 
     def used_by(self, users: Iterable[Code]) -> list[Code]:
         """The functions and classes that the code can reach."""

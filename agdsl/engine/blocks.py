@@ -108,13 +108,13 @@ class Translator(CopyingTransformer):
                 return self.out.expression(f"{choose}({first}, {self.hole(source)})", node)
             # Most attributes are numbers and strings, for which a call of the journal would show.
             case ast.Attribute(ast.Name("_run_"), "touch" | "peek" | "look"), [ir.Ref() as ref, *_]:
-                return self._unless_constant(ref, self.scope.target(*self._find(ref)), node)
+                return self._unless_atom(ref, self.scope.target(*self._find(ref)), node)
             case ast.Attribute(ast.Name("_run_"), "operand"), [ir.Ref() as ref, _, operand]:
-                return self._unless_constant(ref, self.hole(operand), node)
+                return self._unless_atom(ref, self.hole(operand), node)
         return self.generic_visit(node)
 
-    def _unless_constant(self, ref: ir.Ref, shortcut: str, call: ast.Call) -> Any:
+    def _unless_atom(self, ref: ir.Ref, shortcut: str, call: ast.Call) -> Any:
         if ref.attr == "text":
             return self.generic_visit(call)
         held, general = self.scope.target(*self._find(ref)), self.out.hole(self.generic_visit(call))
-        return self.out.expression(f"{shortcut} if _type_({held}) in _CONSTANT_ else {general}", call)
+        return self.out.expression(f"{shortcut} if _type_({held}) in _ATOMS_ else {general}", call)

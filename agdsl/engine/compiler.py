@@ -18,8 +18,8 @@ from agdsl.engine.elements import Elements
 from agdsl.engine.modes import Bound, Mode, Piece, Place
 from agdsl.engine.points import Choice, Option
 from agdsl.engine.scope import Handover, Scope, parameter
-from agdsl.objects.journal import CONSTANT
-from agdsl.objects.readonly import copier
+from agdsl.objects.kinds import ATOMS
+from agdsl.objects.watch import Watch
 from agdsl.python.barrier import JournaledFunctions
 
 _HELPERS: tuple[Any, ...] = (
@@ -28,7 +28,7 @@ _HELPERS: tuple[Any, ...] = (
     *(runtime.Veto, runtime.unset, runtime.append, runtime.inherit, runtime.duplicate, runtime.gathered),
 )
 _RUNTIME = {f"_{helper.__name__}_": helper for helper in _HELPERS}
-_RUNTIME |= {"_UNSET_": runtime.UNSET, "_NO_CELL_": runtime.NO_CELL, "_CONSTANT_": CONSTANT}
+_RUNTIME |= {"_UNSET_": runtime.UNSET, "_NO_CELL_": runtime.NO_CELL, "_ATOMS_": ATOMS}
 _ABOVE = Place("_parent_", "_place_")
 
 
@@ -45,35 +45,34 @@ class Program:
 class Compiler(Elements):
     """Writes the functions of the rules, around the code for their elements."""
 
-    def build(self) -> Program:
+    def build(self, watch: Watch) -> Program:
         for point in self.graph.rules.values():
             self._rule(point)
-        self._root()
+        self._root(watch)
         names = self.namespace.names | _RUNTIME | self.out.constants
         exec(self.out.compile(self.namespace.filename), names)
         derive = partial(runtime.unwind, names["_root_"]) if self.deep else names["_root_"]
-        return Program(self.namespace.watched(derive), type(self.mode), self.deep, self.out.text)
+        if watch.values:
+            derive = partial(watch.run, derive)
+        return Program(derive, type(self.mode), self.deep, self.out.text)
 
-    def _root(self) -> None:
+    def _root(self, watch: Watch) -> None:
         grammar, out, wiring = self.namespace.grammar, self.out, self.wiring
         out.origin = self.graph.start.span.line
         with self.function("_root_", self.mode.parameters):
             if self.journaled:
-                self._set_up_journal()
+                self._set_up_journal(watch)
             scope = Scope(out, wiring, "", list(self.namespace.starts), ir.Alternative(()))
             for name, value in self.namespace.starts.items():
-                fresh = f"{out.constant(copier(value))}()"
+                fresh = f"{out.constant(runtime.copier(value))}()"
                 out.line(f"{parameter(name)} = {f'[{fresh}]' if name in wiring.cells else fresh}")
             handover = Handover(scope, 0, {}, {name: scope.variable(0, name) for name in wiring.root})
             text = self.derive(ir.Symbol(grammar.start), self.graph.start, _ABOVE, handover)
             out.line(f"return {', '.join([text, *handover.wanted.values()])},")
 
-    def _set_up_journal(self) -> None:
-        watch = self.namespace.watch
-        settings = {"watched": watch.objects, "caches": watch.caches}
-        for name, value in settings.items():
-            if value:
-                self.out.line(f"_run_.{name} = {self.out.constant(value)}")
+    def _set_up_journal(self, watch: Watch) -> None:
+        if watch.values:
+            self.out.line(f"_run_.watch = {self.out.constant(watch)}")
         if self.namespace.grammar.python:
             self.out.line(f"_run_.journaled = {self.out.constant(JournaledFunctions(self.namespace))}")
 

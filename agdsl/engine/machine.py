@@ -21,7 +21,9 @@ from agdsl.engine.runtime import END, VETOED, Invalid, Signal, TooDeep, Veto
 from agdsl.engine.trace import ABOVE_ROOT, REPLAY_ALLOWANCE, Chooser, Trace
 from agdsl.errors import BlockError, UsageError, whole_number
 from agdsl.objects.journal import Journal, Restart
+from agdsl.objects.watch import Watch
 from agdsl.python.namespace import Namespace
+from agdsl.python.watching import watch_globals
 
 Outcome = Outputs | Signal | Restart
 
@@ -34,9 +36,8 @@ class Engine:
         self.retries: int = grammar.option("retries")
         self.max_steps: int = grammar.option("max_steps")
         self.graph = ChoiceGraph(grammar, namespace)
-        if not self.graph.plain:
-            namespace.start_watching()
         self._recursive = {id(point) for point in self.graph.points if point.cycle}
+        self.watch = Watch() if self.graph.plain else watch_globals(namespace)
         self.wiring = Wiring(grammar)
         self._programs: dict[tuple[type[modes.Mode], bool], Program] = {}
         self._compiling = Lock()  # `ast.parse` can fail when threads overlap in it.
@@ -52,7 +53,7 @@ class Engine:
         if (mode, deep) not in self._programs:
             with self._compiling:
                 compiler = Compiler(self.namespace, self.graph, self.wiring, mode, deep)
-                self._programs.setdefault((mode, deep), compiler.build())
+                self._programs.setdefault((mode, deep), compiler.build(self.watch))
         return self._programs[mode, deep]
 
     def run(self, program: Program, arguments: tuple[Any, ...], genome: Callable[[], list[int]]) -> Outcome:

@@ -1,9 +1,11 @@
 """What generated code calls: signals, cells, and the end of the genome."""
 
+import copy
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from agdsl.ir import Span
+from agdsl.objects import kinds
 from agdsl.objects.journal import Journal, Restart
 
 # A cell is a list of one item. An attribute that is not set holds UNSET, and one with no cell yet, NO_CELL.
@@ -57,6 +59,13 @@ END = _End()
 
 def unset(name: str) -> NoReturn:
     raise AttributeError(f"{name} is not set")
+
+
+def copier(value: Any) -> Callable[[], Any]:
+    """A function that gives a deep copy of a start value, as cheaply as the value allows."""
+    if kinds.is_immutable(value):
+        return lambda: value
+    return value.copy if kinds.is_flat(value) else lambda: copy.deepcopy(value)
 
 
 def inherit(given: Sequence[Any], own: Sequence[Any], journal: Journal | None) -> Sequence[Any]:

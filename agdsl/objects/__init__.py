@@ -1,1 +1,1 @@
-"""Python objects as such: copying, protecting, watching and storing them."""
+"""Python objects as such: undoing changes to them, watching, ordering and storing them."""

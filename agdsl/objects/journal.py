@@ -8,16 +8,15 @@ shows that less can change, and otherwise touch. What they return is not saved, 
 import operator
 from array import array
 from collections import deque
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable
 from types import MemberDescriptorType
 from typing import Any, NoReturn
 
 from agdsl.objects import kinds
 from agdsl.objects.inverses import inverse
-from agdsl.objects.readonly import READ_ONLY
 from agdsl.objects.snapshot import Snapshot, Undo, refill
+from agdsl.objects.watch import Watch
 
-CONSTANT = kinds.ATOMS | READ_ONLY
 _COLLECTIONS = kinds.CONTAINERS | {tuple, frozenset}
 _WITH_INVERSES = kinds.CONTAINERS | {tuple, array}
 _INDEXED = frozenset({list, tuple, dict})
@@ -43,8 +42,7 @@ class Journal(list[Undo | None]):
 
     open = True
     log: Callable[..., None] = list.append  # of one entry, until the journal is closed
-    watched: Container[int] = ()  # the ids of objects that need no undo, since changing one is an error
-    caches: Sequence[tuple[dict[Any, Any], int]] = ()  # dicts that may grow unseen, with their sizes
+    watch = Watch()  # What it watches needs no undo, since a change to that is an error.
     # For a function, a copy of it that takes a journal first and tells it of what it does to its arguments.
     journaled: Callable[[Any], Any] = staticmethod(lambda function: None)
 
@@ -61,7 +59,7 @@ class Journal(list[Undo | None]):
     def undo(self, mark: int) -> None:
         """Reverse all since `mark`, or raise Restart."""
         self._undos += 1
-        if self.caches and any(len(cache) > size for cache, size in self.caches):
+        if self.watch.caches and any(len(cache) > size for cache, size in self.watch.caches):
             raise Restart
         while len(self) > mark:
             entry = self.pop()
@@ -88,7 +86,12 @@ class Journal(list[Undo | None]):
         """Anything may be done to the value."""
         if type(value) is tuple and len(value) < _SHORT and _are_atoms(map(type, value)):
             return value
-        if type(value) in CONSTANT or not self.open or id(value) in self.watched or kinds.is_immutable(value):
+        if (
+            type(value) in kinds.ATOMS
+            or not self.open
+            or id(value) in self.watch.objects
+            or kinds.is_immutable(value)
+        ):
             return value
         if type(value) in (list, dict) and len(value) < _SHORT and kinds.is_flat(value):
             self.append((refill, value, value.copy()))
@@ -113,7 +116,7 @@ class Journal(list[Undo | None]):
         return value
 
     def _is_fixed(self, identity: int) -> bool:
-        return identity in self.watched or identity in (self._unchanging or ())
+        return identity in self.watch.objects or identity in (self._unchanging or ())
 
     def room(self) -> int:
         """The most items that are worth copying. The more often it undoes, the more a restart would cost."""
@@ -151,7 +154,7 @@ class Journal(list[Undo | None]):
 
     def field(self, target: Any, name: str) -> Any:
         """`target.name`"""
-        if type(target) not in CONSTANT and self.open and not _is_plain_field(target, name):
+        if type(target) not in kinds.ATOMS and self.open and not _is_plain_field(target, name):
             member = kinds.class_member(type(target), name)
             getter = self.journaled(member.fget) if type(member) is property else None
             if getter and kinds.has_plain_access(type(target)):
@@ -216,7 +219,7 @@ class Journal(list[Undo | None]):
     def _expect(self, target: Any, method: str, arguments: tuple[Any, ...]) -> Any:
         """Prepare for the call of a method. Where it has a journaled copy, give that to call in its place."""
         kind = type(target)
-        if kind in CONSTANT or not self.open:
+        if kind in kinds.ATOMS or not self.open:
             return None
         base = kind if kind in (list, set, dict, tuple) else kinds.native_base(kind)
         is_built_in = kind in _WITH_INVERSES or kinds.is_array(target) or _inherits_method(target, method)

@@ -12,7 +12,6 @@ from types import BuiltinFunctionType, CellType, FunctionType, MappingProxyType,
 from typing import Any
 
 from agdsl.objects import kinds
-from agdsl.objects.readonly import READ_ONLY
 
 Undo = tuple[Any, ...]  # a function, and the arguments with which it reverses a change
 
@@ -41,7 +40,7 @@ class Snapshot:
         seen = {}  # It holds the objects too, so that no id is used twice.
         while self._pending and self.complete:
             value = self._pending.pop()
-            if id(value) in seen or is_fixed(id(value)) or type(value) in READ_ONLY:
+            if id(value) in seen or is_fixed(id(value)):
                 continue
             seen[id(value)] = value
             may_change = type(value) is tuple or not kinds.is_immutable(value)
@@ -78,7 +77,7 @@ class Snapshot:
 
     def _save_items(self, container: Any, base: Any) -> None:
         if self._spend(base.__len__(container)):
-            self.undos.append((refill, container, items_of(container)))
+            self.undos.append((refill, container, _items_of(container)))
             self._follow(kinds.contents(container))
             if base is set:
                 self.sets.append(container)
@@ -111,7 +110,7 @@ class Snapshot:
         return self.complete
 
 
-def items_of(container: Any) -> Any:
+def _items_of(container: Any) -> Any:
     """What `refill` needs. Neither calls a method of a subclass."""
     base = kinds.native_base(type(container))
     if base is OrderedDict:

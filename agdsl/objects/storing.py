@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from agdsl.objects import kinds
-from agdsl.objects.readonly import READ_ONLY
 
 CachedFunction = type(lru_cache(len))
 
@@ -40,7 +39,7 @@ def _cached(function: Any, parameters: dict[str, Any]) -> Any:
 
 def to_json(value: Any) -> Any:
     """Plain data in a form that strict JSON holds exactly. Anything else raises TypeError."""
-    kind = type(value).__base__ if type(value) in READ_ONLY else type(value)
+    kind = type(value)
     if kind is int and value.bit_length() > 64:
         return {"int": hex(value)}
     if kind is float and not math.isfinite(value):

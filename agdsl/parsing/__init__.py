@@ -51,4 +51,4 @@ def _compiled(engine: Engine) -> Program:
         # A text may call for an alternative that `when` forbids, so rules that never veto in `map` do here.
         graph.rules = {name: evolve(point, vetoes=True) for name, point in graph.rules.items()}
         graph.start = graph.rules[engine.grammar.start]
-    return Compiler(engine.namespace, graph, engine.wiring, modes.Tracing, True).build()
+    return Compiler(engine.namespace, graph, engine.wiring, modes.Tracing, True).build(engine.watch)

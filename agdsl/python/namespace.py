@@ -7,20 +7,16 @@ import linecache
 import pickle
 import traceback
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property, lru_cache, wraps
+from functools import cached_property
 from typing import Any
 
 from agdsl import ir
 from agdsl.analysis.names import Code, Globals
 from agdsl.errors import BlockError, UsageError
 from agdsl.objects import kinds, storing
-from agdsl.objects.readonly import PlainCopier, is_larger
-from agdsl.objects.watch import Watch
 from agdsl.python.loading import Loader
-
-LARGE = 200  # items. Larger data is made read-only, since comparing it after each derivation would show.
 
 
 class Namespace:
@@ -43,25 +39,21 @@ class Namespace:
                 known = f"its params are {', '.join(declared)}" if declared else "it declares none"
                 raise UsageError(f"{grammar.path} has no param '{name}': {known}")
         self._open(grammar, seed)
-        self.given = PlainCopier(read_only=False).copy(
-            {name: params[name] for name in declared if name in params}
-        )
-        self.names: dict[str, Any] = {"__name__": kinds.MODULE, "__builtins__": builtins}
-        self.names |= PlainCopier(read_only=False).copy(self.given)
+        self.given = {name: params[name] for name in declared if name in params}
+        self.names: dict[str, Any] = {"__name__": kinds.MODULE, "__builtins__": builtins, **self.given}
         self._constants: dict[str, Any] = {}
         self._saved_constants = saved["constants"] if saved else {}
         try:
             Loader(self.names, self.filename, seed, saved["names"] if saved else {}).load(grammar)
-            self._protect()
+            self._evaluate_starts()
         except Exception as error:
             raise self.blame(error) from error
 
     def _open(self, grammar: ir.Grammar, seed: int) -> None:
         self.grammar, self.seed = grammar, seed
         self.filename, self.lines = grammar.path, grammar.source.split("\n")
-        self.watch = Watch()
-        self._globals = Globals(grammar)
-        self._evaluated: list[tuple[ir.Expression, Any]] = []
+        self.globals = Globals(grammar)
+        self.evaluated: list[tuple[ir.Expression, Any]] = []
         if grammar.path.startswith("<"):
             # Tracebacks find source that has no file in linecache alone, under a name of its own.
             self.filename = f"<grammar {zlib.crc32(grammar.source.encode(errors='replace')):08x}>"
@@ -73,7 +65,7 @@ class Namespace:
         return {name: self.names[name] for name in self.grammar.declared("param")}
 
     def _own_names(self) -> dict[str, Any]:
-        foreign = {"__name__", "__builtins__", *self._globals.imports}
+        foreign = {"__name__", "__builtins__", *self.globals.imports}
         return {name: value for name, value in self.names.items() if name not in foreign}
 
     def evaluate(self, expression: ir.Expression) -> Any:
@@ -89,7 +81,7 @@ class Namespace:
                 value = storing.restored(value, self._saved_constants[key])
             if not isinstance(expression.tree, ast.Name) and not isinstance(value, Iterator):
                 self._constants[key] = value
-        self._evaluated.append((expression, value))
+        self.evaluated.append((expression, value))
         return value
 
     def blame(self, error: Exception, genome: list[int] | None = None) -> BlockError:
@@ -102,57 +94,12 @@ class Namespace:
         blamed.path, blamed.line, blamed.genome = self.grammar.path, line, genome
         return blamed.with_traceback(error.__traceback__)
 
-    # Nothing leaks between derivations: large data is read-only, and the rest is compared after each.
-
-    def _protect(self) -> None:
-        copier, caches = PlainCopier(read_only=True), self._globals.caches()
-        own = {name: value for name, value in self._own_names().items() if name not in caches}
-        for name, value in own.items():
-            if is_larger(value, LARGE):
-                self.names[name] = copier.copy(value)
-            elif type(value) is storing.CachedFunction and value.__module__ == kinds.MODULE:
-                self.names[name] = lru_cache(**value.cache_parameters())(
-                    _read_only_results(value.__wrapped__)
-                )
-        # A small part of something large stays the same object under its own name.
-        self.names |= {name: copier.copy(value) for name, value in own.items() if copier.has_copied(value)}
+    def _evaluate_starts(self) -> None:
         self.starts = {
             start.name: self.evaluate(start.value)
             for start in self.grammar.declarations
             if start.value and start.kind in ("shared", "inherited")
         }
-
-    def start_watching(self) -> None:
-        """Call this once the constants are evaluated."""
-        caches = self._globals.caches()
-        for name, value in self._own_names().items():
-            is_cache = name in caches and type(value) in kinds.MAPPINGS
-            self.watch.add(value, (name, self._globals.lines.get(name, 1)), is_cache)
-        for expression, value in self._evaluated:
-            if not kinds.is_flat(value):
-                self.watch.add(value, (expression.source, expression.span.line))
-        for name in self._globals.declared_global:
-            self.watch.add_entry(self.names, name, (name, self._globals.lines.get(name, 1)))
-
-    def watched(self, derive: Callable[..., Any]) -> Callable[..., Any]:
-        """The function, made to raise where it has changed a global."""
-        if not self.watch:
-            return derive
-        changed = self.watch.changed
-
-        def checked(*arguments: Any) -> Any:
-            try:
-                return derive(*arguments)
-            finally:
-                culprit = changed()
-                if culprit:
-                    raise ChangedGlobal(*culprit)
-
-        def alone(*arguments: Any) -> Any:
-            with self.watch.lock:  # Another thread must not find its entries gone from a cache.
-                return checked(*arguments)
-
-        return alone if self.watch.caches else checked
 
     # A genome means the same everywhere: values travel, and are not computed again.
 
@@ -205,25 +152,4 @@ class Namespace:
         self.names = witness.__globals__
         self.names |= names
         self._saved_constants = {}
-        self._protect()
-
-
-class ChangedGlobal(Exception):
-    """A derivation has changed what was computed at load."""
-
-    def __init__(self, name: str, line: int) -> None:
-        super().__init__(
-            f"the derivation changed `{name}`, or something in it, and the next one would see that; "
-            "change a copy, or keep it in a `shared` attribute"
-        )
-        self.lineno = line
-
-
-def _read_only_results(function: Callable[..., Any]) -> Callable[..., Any]:
-    """What a cached function returns outlives the derivation too."""
-
-    @wraps(function)
-    def protected(*arguments: Any, **keywords: Any) -> Any:
-        return PlainCopier(read_only=True).copy(function(*arguments, **keywords))
-
-    return protected
+        self._evaluate_starts()

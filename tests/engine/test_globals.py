@@ -5,11 +5,14 @@ import os
 import pickle
 import subprocess
 import sys
+import types
 
 import pytest
 
 import agdsl
 
+MEMO = "memo = {{}}\ndef get(key):\n if key not in memo: memo[key] = {value}\n return memo[key]"
+LAZY = "x = None\ndef lazy():\n global x\n if x is None: x = {value}\n return x"
 LEAKS = [
     ("param xs = [1]", "<s>.a = xs; <s>.a.append(2)"),
     ("param xs = {'k': [[1]]}", "xs['k'][0] += [2]"),
@@ -32,6 +35,12 @@ LEAKS = [
     ("python {\n class Box: pass\n boxes = [Box() for _ in range(5000)]\n}", "boxes[7].n = 1"),
     ("python {\n class Box: __slots__ = 'n'\n box = Box()\n}", "box.n = 1"),
     ("", "<v>.value.append(1)"),
+    ("python { import heapq; xs = list(range(9000)) }", "heapq.heappush(xs, 1)"),
+    ("python { import numpy; rng = numpy.random.default_rng(1) }", "rng.random()"),
+    ("python { import pandas; table = pandas.DataFrame({'a': [0]}) }", "table.loc[0, 'a'] += 1"),
+    ("python { import collections; xs = collections.OrderedDict(a=1, b=2) }", "xs.move_to_end('a')"),
+    (f"python {{\n{MEMO.format(value='[]')}\n}}", "get(1).append(1)"),
+    (f"python {{\n{LAZY.format(value='[]')}\n}}", "lazy().append(1)"),
 ]
 
 
@@ -39,7 +48,7 @@ LEAKS = [
 def test_a_change_that_would_outlive_the_derivation_is_an_error(head, change):
     g = agdsl.loads(f"{head}\n<s> ::= 'safe' | v=from ([[0]]) {{ {change} }}", path="g.agr")
     assert g.map([0]).text == "safe"
-    with pytest.raises(agdsl.BlockError, match=r"g\.agr:\d+: .*(changed|a change|read-only)"):
+    with pytest.raises(agdsl.BlockError, match=r"g\.agr:\d+: .*changed"):
         g.map([1, 0])
 
 
@@ -59,6 +68,82 @@ python {
     ]
 
 
+@pytest.mark.parametrize("size", [3, 50_000])
+def test_a_param_is_the_hosts_own_object_and_a_change_to_it_is_put_back(size):
+    names = list(range(size))
+    source = "param names = []\n<s> ::= d=0..1 f'{len(a)}' { a = <s>.a = names; a += [0] * <d>.value }"
+    g = agdsl.loads(source, {"names": names})
+    assert all(g.map([0]).attrs["a"] is names for _ in range(30))
+    with pytest.raises(agdsl.BlockError, match="`names`"):
+        g.map([1])
+    assert names == list(range(size))
+    names.append(-1)
+    assert g.map([0]).text == f"0{size + 1}"
+
+
+def test_a_change_deep_inside_a_large_value_is_found_later():
+    g = agdsl.loads("param rows = [[0] for _ in range(1000)]\n<s> ::= d=0..1 { rows[-1][0] += <d>.value }")
+    assert all(g.map([0]).valid for _ in range(30))
+    with pytest.raises(agdsl.BlockError, match="`rows`"):
+        [g.map([codon]) for codon in [1] + [0] * 100]
+
+
+class Model:
+    def __init__(self):
+        self.calls, self.words = 0, ["a"]
+
+    def score(self):
+        self.calls += 1
+
+
+def test_of_a_hosts_object_only_the_fields_that_the_grammar_names_count():
+    model = Model()
+    g = agdsl.loads("param m = 0\n<s> ::= 'x' { m.score() } | 'y' { m.words.append(1) }", {"m": model})
+    assert [g.map([0]).text, g.map([0]).text, model.calls] == ["x", "x", 2]
+    with pytest.raises(agdsl.BlockError, match="`m`"):
+        g.map([1])
+
+
+@pytest.mark.parametrize(("statement", "name"), [("import host", "host.xs"), ("from host import xs", "xs")])
+def test_a_list_in_a_module_is_a_global_too(monkeypatch, statement, name):
+    monkeypatch.setitem(sys.modules, "host", types.ModuleType("host"))
+    sys.modules["host"].xs = []
+    with pytest.raises(agdsl.BlockError, match="changed"):
+        agdsl.loads(f"python {{ {statement} }}\n<s> ::= '' {{ {name}.append(1) }}").map([])
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        MEMO.format(value="[work(key)]"),
+        "import functools\nget = functools.cache(lambda key: [work(key)])",
+        "def get(n, memo={}):\n key = n, 0\n if key in memo: return memo[key]\n"
+        " memo[key] = [work(n)]\n return memo[key]",
+        LAZY.format(value="[work(1)]") + "\nget = lambda key: lazy()",
+    ],
+)
+def test_a_helper_may_keep_its_results(helper):
+    model = Model()
+    source = f"param work = 0\npython {{\n{helper}\n}}\n<s> ::= f'{{get(1)}}'"
+    g = agdsl.loads(source, {"work": lambda key: model.score()})
+    assert [g.map([]).text, g.map([]).text, model.calls] == ["[None]", "[None]", 1]
+    assert pickle.loads(pickle.dumps(g)).map([]).text == "[None]"
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        MEMO.format(value="len(memo)"),
+        "memo = {}\ndef get(key):\n memo[0] = memo.get(0, 0) + key\n return memo[0]",
+        "memo = {}\ndef get(key):\n if 0 not in memo: memo[0] = key\n return memo[0]",
+    ],
+)
+def test_what_only_looks_like_a_memo_is_fresh(helper):
+    source = f"python {{\n{helper}\n}}\n<s> ::= d=1..9 f'{{get(<d>.value)}}'"
+    g = agdsl.loads(source)
+    assert [g.map([n]).text for n in range(3)] == [agdsl.loads(source).map([n]).text for n in range(3)]
+
+
 def test_large_params_are_read_and_copied_as_usual():
     rows = [{"n": n} for n in range(1000)]
     g = agdsl.loads(
@@ -66,7 +151,6 @@ def test_large_params_are_read_and_copied_as_usual():
         "<s> ::= r=from rows { <s>.own[0]['n'] += 1; <s>.more = rows[:1] + [<s>.own[0]] }",
         {"rows": rows},
     )
-    rows.clear()
     assert [(d.text, d.attrs["more"]) for d in (g.map([7]), g.map([7]))] == [
         ("{'n': 7}", [{"n": 0}, {"n": 1}])
     ] * 2
