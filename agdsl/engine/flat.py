@@ -1,12 +1,14 @@
 """A derivation as one flat tree, which is all that search operators see of it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Container, Sequence
 from itertools import chain
 from operator import itemgetter
 from typing import Any
 
-from agdsl.engine.modes import Bound, Place, one_each
+from agdsl.engine.modes import Bound, Mode, Place, one_each
 from agdsl.engine.points import Choice, ChoicePoint, Value
+from agdsl.engine.source import CodeWriter
 from agdsl.engine.values import Options
 
 # A normal genome has the least codon for each choice, so two derivations are the same exactly when theirs
@@ -84,6 +86,46 @@ class FlatTree(Record):
             forest.text = "".join(tree.text for tree in trees)
         forest.index({top[0] for tree in trees for top, _ in tree.levels})
         return forest
+
+    def leaf(self, position: int) -> Subtree:
+        """The smallest subtree that ends with this codon."""
+        return self.subtrees[bisect_left(self.subtrees, position + 1, key=_END)]
+
+    def enclosing(self, subtree: Subtree, point: int) -> Subtree | None:
+        """The nearest subtree of that point above this one."""
+        _, start, end, _, _ = subtree
+        at = bisect_left(self.subtrees, end, key=_END)
+        for other in self.subtrees[at : at + _FARTHEST]:
+            if other[1] <= start and other[0] == point and other is not subtree:
+                return other
+        return None
+
+    def grafted(self, cut: Subtree, donor: "FlatTree", graft: Subtree) -> tuple[NormalGenome, str]:
+        """The genome and the text, with one of the donor's subtrees in place of `cut`."""
+        _, start, end, left, right = cut
+        _, first, last, begin, finish = graft
+        genome, text = self.genome, self.text
+        return (
+            genome[:start] + donor.genome[first:last] + genome[end:],
+            f"{text[:left]}{donor.text[begin:finish]}{text[right:]}",
+        )
+
+    def replaced(self, cut: Subtree, genome: NormalGenome, text: str) -> tuple[NormalGenome, str]:
+        """As `grafted`, with a subtree that is in no tree yet."""
+        _, start, end, left, right = cut
+        return self.genome[:start] + genome + self.genome[
+            end:
+        ], f"{self.text[:left]}{text}{self.text[right:]}"
+
+
+class Recording(Mode):
+    """Fills a `Record`, and a list with its normal genome."""
+
+    parameters: Sequence[str] = ("_it_", "_normal_", "_record_")
+
+    def __init__(self, out: CodeWriter, retries: int) -> None:
+        super().__init__(out, retries)
+        out.constants["_bisect_"] = bisect_right
 
     def index(self, size: Bound) -> str:
         choice = self.out.assign("choice", super().index(size))

@@ -95,14 +95,16 @@ class Operators:
         """Change the value of a range or a `from`, or of two."""
         if not tree.values:
             return None
-        genome = list(tree.genome)
-        for _ in range(self._once_or_twice()):
+        genome, changes = list(tree.genome), self._once_or_twice()
+        for _ in range(changes):
             at, options = tree.values[int(self.random() * len(tree.values))]
             is_stale = isinstance(options, list) and not self._plain  # A block may have changed it since.
             genome[at] = (
                 self.rng.getrandbits(CODON_BITS) if is_stale else self.other_value(options, genome[at])
             )
-        return genome, None
+        if changes > 1 or not self._plain:
+            return genome, None
+        return tree.replaced(tree.leaf(at), type(tree.genome)([genome[at]]), str(options[genome[at]]))
 
     def other_value(self, options: Options, index: int) -> int:
         """A number or a character is as often moved a little as drawn again."""

@@ -9,7 +9,7 @@ from agdsl.engine.flat import FlatTree
 from agdsl.evolve.growing import GROWERS
 from agdsl.evolve.operators import Operators
 
-TREE_OPERATORS = ["replace", "replace_branch", "wrap", "reshape", "hoist"]
+TREE_OPERATORS = ["replace", "replace_branch", "wrap", "reshape", "hoist", "retouch"]
 LEAVES = ['"a"', '"{é}"', '""', "0..3", "5..1000", '"x".."z"', 'from ["p", "qq"]', "-1.0..1.0"]
 
 
@@ -52,7 +52,8 @@ def test_a_spliced_child_is_what_its_genome_maps_to(seed):
         ):
             genome, text = child
             mapped = g.map(genome)
-            assert (mapped.text, mapped.normal_genome, mapped.used) == (text, genome, len(genome)), name
+            assert (list(mapped.normal_genome), mapped.used) == (list(genome), len(genome)), name
+            assert text in (mapped.text, None), name
             checked += 1
     assert checked > 10
 
