@@ -20,7 +20,7 @@ from agdsl.engine.points import Choice, Option
 from agdsl.engine.scope import Handover, Scope, parameter
 from agdsl.objects.kinds import ATOMS
 from agdsl.objects.watch import Watch
-from agdsl.python.barrier import JournaledFunctions
+from agdsl.python.helpers import JournaledHelpers
 
 _HELPERS: tuple[Any, ...] = (
     *(len, str, type, range, partial, setitem),
@@ -74,7 +74,7 @@ class Compiler(Elements):
         if watch.values:
             self.out.line(f"_run_.watch = {self.out.constant(watch)}")
         if self.namespace.grammar.python:
-            self.out.line(f"_run_.journaled = {self.out.constant(JournaledFunctions(self.namespace))}")
+            self.out.line(f"_run_.journaled = {self.out.constant(JournaledHelpers(self.namespace))}")
 
     def _rule(self, point: Choice) -> None:
         assert point.name

@@ -9,7 +9,8 @@ import operator
 from array import array
 from collections import deque
 from collections.abc import Callable
-from types import MemberDescriptorType
+from functools import partial
+from types import MemberDescriptorType, MethodType
 from typing import Any, NoReturn
 
 from agdsl.objects import kinds
@@ -23,7 +24,8 @@ _INDEXED = frozenset({list, tuple, dict})
 _SORTABLE = frozenset({int, float, str, bytes, tuple})
 _are_atoms = kinds.ATOMS.issuperset
 
-_ROOM = 2000  # items
+_ROOM = 10_000  # items
+_ROOM_PER_UNDO = 200  # Replaying one node takes about as long as copying this many items.
 _KEPT = 500_000  # items. Snapshots older than twice this many are forgotten.
 _SHORT = 30  # items. A container this short is simply copied.
 _LINK_LENGTH = 8  # Tuples up to this length are remembered, as they may be links of a long chain.
@@ -43,12 +45,13 @@ class Journal(list[Undo | None]):
     open = True
     log: Callable[..., None] = list.append  # of one entry, until the journal is closed
     watch = Watch()  # What it watches needs no undo, since a change to that is an error.
-    # For a function, a copy of it that takes a journal first and tells it of what it does to its arguments.
+    # For a function, a copy that tells the journal `_run_` what it does to its arguments.
     journaled: Callable[[Any], Any] = staticmethod(lambda function: None)
 
     _undos = _saved = _forgotten = _older = 0
     _all_exposed = False
     _unchanging: dict[int, Any] | None = None
+    _uncopyable: Any = None  # the last value of which no snapshot could be made
     _exposed: dict[int, Any] | None = None  # sets that any code may hold
     _shuffled: dict[int, Any] | None = None  # sets whose order may be wrong
 
@@ -74,7 +77,7 @@ class Journal(list[Undo | None]):
         """Forget all, for another run from the start."""
         self.clear()
         self._saved = self._forgotten = self._older = 0
-        self._unchanging = self._exposed = self._shuffled = None
+        self._uncopyable = self._unchanging = self._exposed = self._shuffled = None
         self._all_exposed = False
 
     def close(self) -> None:
@@ -96,13 +99,13 @@ class Journal(list[Undo | None]):
         if type(value) in (list, dict) and len(value) < _SHORT and kinds.is_flat(value):
             self.append((refill, value, value.copy()))
             return value
-        snapshot = Snapshot(value, self.room(), self._is_fixed)
+        snapshot = Snapshot(value, 0 if value is self._uncopyable else self.room(), self._is_fixed)
         for members in snapshot.sets:
             self._check_order(members)
             self._exposed = self._exposed or {}
             self._exposed[id(members)] = members
         if not snapshot.complete:  # Any set may be in the part that was not seen.
-            self._all_exposed = True
+            self._all_exposed, self._uncopyable = True, value
             if self._shuffled:
                 raise Restart
         if snapshot.sets or not snapshot.complete:
@@ -120,7 +123,7 @@ class Journal(list[Undo | None]):
 
     def room(self) -> int:
         """The most items that are worth copying. The more often it undoes, the more a restart would cost."""
-        return _ROOM * (1 + self._undos)
+        return _ROOM + _ROOM_PER_UNDO * self._undos
 
     def _forget_old_snapshots(self, size: int) -> None:
         """Bounds the memory. A veto that reaches back so far is rare, and can restart."""
@@ -154,13 +157,22 @@ class Journal(list[Undo | None]):
 
     def field(self, target: Any, name: str) -> Any:
         """`target.name`"""
-        if type(target) not in kinds.ATOMS and self.open and not _is_plain_field(target, name):
-            member = kinds.class_member(type(target), name)
-            getter = self.journaled(member.fget) if type(member) is property else None
-            if getter and kinds.has_plain_access(type(target)):
-                return getter(self, target)
-            self.touch(target)
-        return getattr(target, name)
+        if type(target) in kinds.ATOMS or _is_plain_field(target, name):
+            return getattr(target, name)
+        getter = self._accessor(target, name, "fget")
+        return getter() if getter else getattr(target, name)
+
+    def set_field(self, target: Any, name: str, value: Any) -> None:
+        """`target.name = value`"""
+        setter = None
+        if _is_plain_field(target, name):
+            self.log((setattr, target, name, getattr(target, name)))
+        else:
+            setter = self._accessor(target, name, "fset")
+        if setter:
+            setter(value)
+        else:
+            setattr(target, name, value)
 
     def call(self, target: Any, method: str, /, *arguments: Any, **keywords: Any) -> Any:
         """`target.method(*arguments, **keywords)`"""
@@ -171,11 +183,9 @@ class Journal(list[Undo | None]):
             if arguments[0] not in target:
                 self.log((self._undo_in_set, set.discard, target, arguments[0]))
         else:
-            function = (
-                self._delegate(target, method, ()) if keywords else self._expect(target, method, arguments)
-            )
+            function = self._delegate(target, method) if keywords else self._expect(target, method, arguments)
             if function:
-                return function(self, target, *arguments, **keywords)
+                return function(*arguments, **keywords)
         return getattr(target, method)(*arguments, **keywords)
 
     def item(self, target: Any, key: Any) -> Any:
@@ -183,7 +193,7 @@ class Journal(list[Undo | None]):
         if type(target) in _INDEXED and type(key) in kinds.ATOMS:
             return target[key]
         function = self._expect(target, "__getitem__", (key,))
-        return function(self, target, key) if function else target[key]
+        return function(key) if function else target[key]
 
     def contains(self, item: Any, target: Any) -> bool:
         """`item in target`"""
@@ -192,18 +202,18 @@ class Journal(list[Undo | None]):
         if type(target) in (list, tuple, deque):
             return item in self.look(target)
         function = self._expect(target, "__contains__", (item,))
-        return bool(function(self, target, item)) if function else item in target
+        return bool(function(item)) if function else item in target
 
     def length(self, target: Any) -> int:
         """`len(target)`"""
         function = None if type(target) in _COLLECTIONS else self._expect(target, "__len__", ())
-        return operator.index(function(self, target)) if function else len(target)
+        return operator.index(function()) if function else len(target)
 
     def invoke(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
         """`function(*arguments, **keywords)`, where the keywords' values are touched already."""
         journaled = self.journaled(function) if self.open else None
         if journaled:
-            return journaled(self, *arguments, **keywords)
+            return journaled(*arguments, **keywords, _run_=self)
         return function(*map(self.touch, arguments), **keywords)
 
     def operand(self, target: Any, method: str, operand: Any) -> Any:
@@ -217,7 +227,7 @@ class Journal(list[Undo | None]):
         return _Target(self, target, method)
 
     def _expect(self, target: Any, method: str, arguments: tuple[Any, ...]) -> Any:
-        """Prepare for the call of a method. Where it has a journaled copy, give that to call in its place."""
+        """Prepare for the call of a method. Give its journaled copy, if that is to be called in its place."""
         kind = type(target)
         if kind in kinds.ATOMS or not self.open:
             return None
@@ -225,22 +235,36 @@ class Journal(list[Undo | None]):
         is_built_in = kind in _WITH_INVERSES or kinds.is_array(target) or _inherits_method(target, method)
         undo = inverse(base, target, method, arguments) if is_built_in else None
         if undo is None:
-            return self._delegate(target, method, arguments)
+            return self._delegate(target, method, *arguments[:1])
         if undo:
             self.append((self._undo_in_set, *undo) if base is set else undo)
         return None
 
-    def _delegate(self, target: Any, method: str, arguments: tuple[Any, ...]) -> Any:
-        """The journaled copy of a method. Where there is none, the target is touched."""
-        kind, function = type(target), None
-        if self.open and kinds.has_plain_access(kind) and method not in (kinds.instance_dict(target) or ()):
-            member = kinds.class_member(kind, method)
-            if member is dict.__getitem__ and arguments and kinds.is_immutable(arguments[0]):
-                member = kinds.class_member(kind, "__missing__")  # A key that is present does not get here.
-            function = self.journaled(member)
-        if function is None:
-            self.touch(target)
-        return function
+    def _delegate(self, target: Any, method: str, key: Any = None) -> Any:
+        if type(target) is super:
+            inherited = getattr(target, method, None)
+            is_method = type(inherited) is MethodType
+            return (
+                self._bound(inherited.__func__, inherited.__self__)
+                if is_method
+                else self._bound(None, target)
+            )
+        member = _member(target, method)
+        if member is dict.__getitem__ and kinds.is_immutable(key):
+            member = _member(target, "__missing__")  # A key that is present does not get here.
+        return self._bound(member, target)
+
+    def _accessor(self, target: Any, name: str, role: str) -> Any:
+        member = _member(target, name)
+        return self._bound(getattr(member, role) if type(member) is property else None, target)
+
+    def _bound(self, function: Any, target: Any) -> Any:
+        """The journaled copy of a function, as a method of the target. Where there is none, it is touched."""
+        journaled = self.journaled(function) if self.open else None
+        if journaled:
+            return partial(journaled, target, _run_=self)
+        self.touch(target)
+        return None
 
     def _undo_in_set(self, function: Any, members: Any, argument: Any) -> None:
         if self._all_exposed or id(members) in (self._exposed or ()):
@@ -268,7 +292,7 @@ class _Target:
         journal, target, _ = _TARGET_STATE.__get__(self)
         function = journal._expect(target, "__setitem__", (key, value))
         if function:
-            function(journal, target, key, value)
+            function(key, value)
         else:
             target[key] = value
 
@@ -285,11 +309,7 @@ class _Target:
 
     def __setattr__(self, name: str, value: Any) -> None:
         journal, target, _ = _TARGET_STATE.__get__(self)
-        if _is_plain_field(target, name):
-            journal.log((setattr, target, name, getattr(target, name)))
-        else:
-            journal.touch(target)
-        setattr(target, name, value)
+        journal.set_field(target, name, value)
 
     def __delattr__(self, name: str) -> None:
         journal, target, _ = _TARGET_STATE.__get__(self)
@@ -299,14 +319,18 @@ class _Target:
 _TARGET_STATE = vars(_Target)["_state"]
 
 
+def _member(target: Any, name: str) -> Any:
+    """What its class defines under the name, if that is surely what `target.name` leads to."""
+    is_sure = kinds.has_plain_access(type(target)) and name not in (kinds.instance_dict(target) or ())
+    return kinds.class_member(type(target), name) if is_sure else None
+
+
 def _inherits_method(target: Any, method: str) -> bool:
     """Whether it is of a subclass of a built-in container, and leaves this method to its base."""
-    kind = type(target)
-    base = kinds.native_base(kind)
-    if base not in (list, dict, set, deque) or not kinds.has_plain_access(kind):
+    base = kinds.native_base(type(target))
+    if base not in (list, dict, set, deque) or not hasattr(base, method):
         return False
-    inherited = kinds.class_member(kind, method) is kinds.class_member(base, method)
-    return inherited and method not in (kinds.instance_dict(target) or ())
+    return _member(target, method) is kinds.class_member(base, method)
 
 
 def _is_plain_field(target: Any, name: str) -> bool:

@@ -19,9 +19,18 @@ _REFILLABLE = frozenset({list, dict, set, deque, bytearray, array, defaultdict, 
 _FIELDS_ONLY = frozenset({object, SimpleNamespace, int, float, str, bytes})
 # These never change, but what they refer to may.
 _VIEWS = frozenset(
-    {MethodType, MappingProxyType, partial, slice, type({}.keys()), type({}.values()), type({}.items())}
+    {
+        MethodType,
+        MappingProxyType,
+        partial,
+        slice,
+        super,
+        type({}.keys()),
+        type({}.values()),
+        type({}.items()),
+    }
 )
-_OBJECT_COST = 10  # Saving an object takes about as long as copying this many items.
+_OBJECT_COST = 50  # Saving an object takes about as long as copying this many items.
 
 
 class Snapshot:
@@ -66,7 +75,7 @@ class Snapshot:
         elif kind in _VIEWS:
             self._follow(gc.get_referents(value))
         elif kinds.is_array(value):
-            if value.flags.writeable and self._spend(value.size // _OBJECT_COST):
+            if value.flags.writeable and self._spend(value.size // 10):
                 self.undos.append((_refill_array, value, value.copy()))
         elif kind is Random:
             self.undos.append((value.setstate, value.getstate()))

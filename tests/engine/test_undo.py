@@ -32,13 +32,20 @@ python {
             setattr(self, name, len(vars(self)))
     class Slotted:
         __slots__ = ("items", "last")
-        def __init__(self): self.items = []
+        def __init__(self): self.items, self.last = [], None
         def add(self, item): self.items.append(item); self.last = item
     class Private:
         def __init__(self): self.__items = []
         def add(self, item): self.__items.append(item)
     class Stack(list):
         def push(self, item): self.append(item)
+    class Inheriting(Slotted):
+        def add(self, item): super().add(Spy()); return self
+        top = property(lambda self: self.items[-1])
+        @top.setter
+        def top(self, item): self.add(item).add(item)
+    class Doubling(list):
+        def append(self, item): super().append(item); super().append(item)
     class Ids(dict):
         def __missing__(self, key): self[key] = len(self); return self[key]
     @dataclasses.dataclass
@@ -80,6 +87,9 @@ CASES = [("Spy()", change, "v.n") for change in SPIED] + [
     ("Slotted()", "V.add(n)", "v.items, v.last"),
     ("Private()", "V.add(n)", "vars(v)"),
     ("Stack()", "V.push(n)", "v"),
+    ("Doubling()", "V.append(n)", "v"),
+    ("Inheriting()", "V.top = n; V.add(n).items[0].hit(); V.top.hit()", "[spy.n for spy in v.items]"),
+    ("[]", "a = same(V); [a][0].append(n); list(map(same(V).append, [n]))", "v"),
     ("Ids()", "V[n]", "v"),
     ("Table()", "V.add(n); V.last()['item'] += 1; V.rows[0]['item'] += n", "v"),
     ("[]", "heapq.heappush(V, n)", "v"),
@@ -177,6 +187,7 @@ def test_a_set_among_the_results_has_the_order_that_its_genome_gives():
         ("{}", "V.update({<x>.i: n, 0: n})"),
         ("array.array('i')", "V.append(n)"),
         ("Stack()", "V.push(n)"),
+        ("Inheriting()", "V.top = n; same(V).add(n)"),
         ("Ids()", "V[<x>.i]"),
         ("Table()", "V.add(n)"),
         ("()", "V = (V, n)"),
@@ -191,7 +202,7 @@ def test_growing_state_is_neither_copied_nor_replayed(monkeypatch, start, change
     )
     d, trace = g.engine.derive_with(Codons(list(range(2000))))
     assert d.valid and trace.work < 1200
-    assert sum(snapshot.size for snapshot in copied) < 100_000
+    assert sum(snapshot.size for snapshot in copied) < 500_000
 
 
 def test_a_function_in_an_attribute_logs_nothing_once_the_derivation_is_over():
