@@ -29,15 +29,21 @@ def _of_sequence(base: Any, target: Any, method: str, arguments: tuple[Any, ...]
     size = base.__len__(target)
     if method == "__getitem__":
         return UNCHANGED
-    if base is deque and target.maxlen is not None:  # Adding at one end may drop from the other.
-        return None
     if base is tuple:
         return None
     match method, arguments:
+        case "append", [_] if base is deque and 0 < size == target.maxlen:  # It drops one from the other end.
+            return deque.appendleft, target, deque.__getitem__(target, 0)
+        case "appendleft", [_] if base is deque and 0 < size == target.maxlen:
+            return deque.append, target, deque.__getitem__(target, -1)
+        case "extend" | "extendleft" | "__iadd__", _ if base is deque and target.maxlen is not None:
+            return None
         case "append" | "extend" | "__iadd__", _:
-            return _truncate, base, target, size
-        case "appendleft", [_]:
-            return deque.popleft, target
+            return _shorten, base.__len__, base.pop, target, size
+        case "appendleft" | "extendleft", _ if base is deque:
+            return _shorten, deque.__len__, deque.popleft, target, size
+        case "rotate", [int(steps)] if base is deque:
+            return deque.rotate, target, -steps
         case "pop", [] if size:
             return base.append, target, base.__getitem__(target, -1)
         case "popleft", [] if size:
@@ -51,9 +57,9 @@ def _of_sequence(base: Any, target: Any, method: str, arguments: tuple[Any, ...]
     return None
 
 
-def _truncate(base: Any, target: Any, size: int) -> None:
-    for _ in range(base.__len__(target) - size):
-        base.pop(target)
+def _shorten(length: Any, pop: Any, target: Any, size: int) -> None:
+    for _ in range(length(target) - size):
+        pop(target)
 
 
 def _of_dict(base: Any, target: Any, method: str, arguments: tuple[Any, ...]) -> Undo | None:
@@ -62,12 +68,8 @@ def _of_dict(base: Any, target: Any, method: str, arguments: tuple[Any, ...]) ->
     match method, arguments:
         case "update" | "__ior__", [entries] if type(target) is dict and type(entries) is dict:
             if all(map(_is_inert, entries)):
-                return (
-                    _restore_entries,
-                    target,
-                    list(entries),
-                    {key: target[key] for key in entries if key in target},
-                )
+                replaced = {key: target[key] for key in entries if key in target}
+                return _restore_entries, target, list(entries), replaced
     if not arguments or not _is_inert(arguments[0]):
         return None
     key = arguments[0]
@@ -112,14 +114,10 @@ def _of_set(target: Any, method: str, arguments: tuple[Any, ...]) -> Undo | None
             return UNCHANGED if set.__contains__(target, item) else (set.discard, target, item)
         case "discard" | "remove", [item] if _is_inert(item):
             return (set.add, target, item) if set.__contains__(target, item) else UNCHANGED
-        case "update" | "__ior__", [items] if type(items) in (set, list, tuple) and all(
-            map(_is_inert, items)
-        ):
-            return (
-                set.difference_update,
-                target,
-                [item for item in items if not set.__contains__(target, item)],
-            )
+        case "update" | "__ior__", [items] if type(items) in (set, list, tuple):
+            if all(map(_is_inert, items)):
+                added = [item for item in items if not set.__contains__(target, item)]
+                return set.difference_update, target, added
     return None
 
 

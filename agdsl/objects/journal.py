@@ -243,12 +243,8 @@ class Journal(list[Undo | None]):
     def _delegate(self, target: Any, method: str, key: Any = None) -> Any:
         if type(target) is super:
             inherited = getattr(target, method, None)
-            is_method = type(inherited) is MethodType
-            return (
-                self._bound(inherited.__func__, inherited.__self__)
-                if is_method
-                else self._bound(None, target)
-            )
+            if type(inherited) is MethodType:
+                return self._bound(inherited.__func__, inherited.__self__)
         member = _member(target, method)
         if member is dict.__getitem__ and kinds.is_immutable(key):
             member = _member(target, "__missing__")  # A key that is present does not get here.

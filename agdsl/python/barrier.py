@@ -93,8 +93,8 @@ class Barrier(CopyingTransformer):
             case ast.Subscript(owner, key):
                 return _journal("item", node, self.unsaved(owner), self.visit(key))
             case ast.Call(ast.Attribute(owner, method), arguments):
-                name = self._spelling(method)
-                call = _journal("call", node, self.unsaved(owner), name, *map(self.visit, arguments))
+                spelt = self._spelling(method)
+                call = _journal("call", node, self.unsaved(owner), spelt, *map(self.visit, arguments))
                 return self._with_keywords(call, node)
             case ast.Call(ast.Name(name) as function, arguments) if self._is_helper(name):
                 call = _journal("invoke", node, function, *map(self.unsaved, arguments))

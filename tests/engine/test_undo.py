@@ -104,6 +104,9 @@ CASES = [("Spy()", change, "v.n") for change in SPIED] + [
     ("collections.defaultdict(Spy())", "V[n]", "list(v.items())"),
     ("collections.deque([0])", "V.appendleft(n); V.extend([V.pop()]); V.rotate()", "v"),
     ("collections.deque(maxlen=2)", "V.append(n)", "v"),
+    ("collections.deque(maxlen=5)", "V.appendleft(n); V.rotate(n); V.append(0); V.extend([V.pop(), n])", "v"),
+    ("collections.deque(maxlen=0)", "V.append(n)", "v"),
+    ("collections.deque()", "V.extendleft([n, 0]); V.rotate(-n)", "v"),
     ("array.array('i')", "V.append(n)", "v"),
     ("bytearray()", "V.append(n)", "v"),
     ("np.zeros((2, 10))", "V[0, n] += 1; V[1][n] = 2; V[:, 0] += 1; V += 1", "v.tolist()"),
@@ -181,6 +184,8 @@ def test_a_set_among_the_results_has_the_order_that_its_genome_gives():
         ("set()", "require <x>.i not in V; V.add(<x>.i)"),
         ("{}", "V.setdefault(<x>.i, []).append(n)"),
         ("collections.deque()", "V.extend([n, n]); V.popleft()"),
+        ("collections.deque(maxlen=700)", "V.append(n); V.rotate(n); V.appendleft(n)"),
+        ("collections.deque()", "V.extendleft([n, n])"),
         ("np.zeros(50_000)", "V[<x>.i] += 1"),
         ("Slotted()", "V.add(n)"),
         ("Private()", "V.add(item=n)"),
@@ -202,7 +207,7 @@ def test_growing_state_is_neither_copied_nor_replayed(monkeypatch, start, change
     )
     d, trace = g.engine.derive_with(Codons(list(range(2000))))
     assert d.valid and trace.work < 1200
-    assert sum(snapshot.size for snapshot in copied) < 500_000
+    assert all(snapshot.size < 500 for snapshot in copied)
 
 
 def test_a_function_in_an_attribute_logs_nothing_once_the_derivation_is_over():
