@@ -191,7 +191,7 @@ OPTION_DEFAULTS: dict[str, Any] = {"unit_codons": False, "retries": 10, "max_ste
 
 
 @frozen
-class Grammar:
+class Definition:
     """A whole file."""
 
     rules: tuple[Rule, ...] = ()

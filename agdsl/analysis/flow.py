@@ -51,7 +51,7 @@ class Cell:
 class Flow:
     """The graph and the clauses of a whole grammar, and what follows from them."""
 
-    def __init__(self, grammar: ir.Grammar, productions: list[UsedAlternative], unknown: set[str]) -> None:
+    def __init__(self, grammar: ir.Definition, productions: list[UsedAlternative], unknown: set[str]) -> None:
         self.synthesized = set(grammar.declared("synthesized"))
         unresolved = {
             site.ref.attr

@@ -14,7 +14,7 @@ _RUN_LATER = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.GeneratorEx
 class GlobalUses:
     """How the rules, and the functions of `python { }` and of declarations, use names."""
 
-    def __init__(self, grammar: ir.Grammar) -> None:
+    def __init__(self, grammar: ir.Definition) -> None:
         declared = [declaration.value.tree for declaration in grammar.declarations if declaration.value]
         at_load = Code([*declared, *(statement for block in grammar.python for statement in block.body)])
         helpers = [node for node in at_load.nodes if isinstance(node, _RUN_LATER)]

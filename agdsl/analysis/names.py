@@ -63,7 +63,7 @@ class Code:
 class Globals:
     """What `python { }` and the params define."""
 
-    def __init__(self, grammar: ir.Grammar) -> None:
+    def __init__(self, grammar: ir.Definition) -> None:
         code = Code(statement for block in grammar.python for statement in block.body)
         params, top = grammar.declared("param"), list(_unnested(code.pieces))
         self.helpers = {node.name: Code([node]) for node in top if isinstance(node, _SCOPES)}

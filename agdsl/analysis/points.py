@@ -82,7 +82,7 @@ class PointGraph:
     The engine's subclass also knows the weights, values and counts that params decide.
     """
 
-    def __init__(self, grammar: ir.Grammar) -> None:
+    def __init__(self, grammar: ir.Definition) -> None:
         unit_codons = grammar.option("unit_codons")
         written: dict[str, ir.Rule] = {}
         for rule in grammar.rules:

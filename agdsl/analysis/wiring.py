@@ -22,7 +22,7 @@ def mentions(symbol: str, alternative: ir.Alternative) -> Mentions:
 class Wiring:
     """`inputs` and `outputs` are by symbol. `cells` are the attributes that live in a cell."""
 
-    def __init__(self, grammar: ir.Grammar) -> None:
+    def __init__(self, grammar: ir.Definition) -> None:
         self.shared = set(grammar.declared("shared"))
         self.inherited = set(grammar.declared("inherited"))
         self.synthesized = set(grammar.declared("synthesized"))

@@ -18,7 +18,7 @@ def validate(
     dialect: str | None = None,
     params: Params = None,
     start: str | None = None,
-) -> ir.Grammar:
+) -> ir.Definition:
     """The grammar, if it has no errors. Otherwise a `GrammarError` that holds them all."""
     facts, found = _errors(source, path, dialect, params, start)
     for param in facts.grammar.declared("param").values() if not found else ():

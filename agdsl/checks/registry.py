@@ -33,7 +33,7 @@ class Finding(NamedTuple):
 class Facts:
     """A grammar under check. Each fact is worked out once, when a check first asks for it."""
 
-    def __init__(self, grammar: ir.Grammar, faults: Sequence[Diagnostic] = ()) -> None:
+    def __init__(self, grammar: ir.Definition, faults: Sequence[Diagnostic] = ()) -> None:
         self.grammar = grammar
         self.faults = faults  # syntax errors, each of which loses a part of the grammar
         self.rules = {rule.name: rule for rule in reversed(grammar.rules)}

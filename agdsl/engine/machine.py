@@ -31,7 +31,7 @@ Outcome = Outputs | Signal | Restart
 class Engine:
     """A grammar's compiled programs, one for each mode that has been asked for, and the ways to run them."""
 
-    def __init__(self, grammar: ir.Grammar, namespace: Namespace) -> None:
+    def __init__(self, grammar: ir.Definition, namespace: Namespace) -> None:
         self.grammar, self.namespace = grammar, namespace
         self.retries: int = grammar.option("retries")
         self.max_steps: int = grammar.option("max_steps")
@@ -101,9 +101,16 @@ class Engine:
             return self.read(codons, deep)
         if isinstance(outcome, TooDeep):
             return self.read(codons, deep=True)
+        if log is not None and log.shuffled and type(outcome) is tuple:
+            outcome = self._confirmed(outcome, Mapped(self, outcome, codons, unread, log).genome)
         if isinstance(outcome, Restart):
             return self.derive_with(Codons(codons[:-1]))[0]
         return Mapped(self, self._conclude(outcome, log), codons, unread, log)
+
+    def _confirmed(self, outputs: Outputs, genome: list[int]) -> Outputs | Restart:
+        """Undo may have changed the order of a set, so the codons that survived are read once more."""
+        again = self.run(self.program(modes.Mode), (iter([*genome, END]),), genome.copy)
+        return again if isinstance(again, tuple) and again[0] == outputs[0] else Restart()
 
     def map_recording(self, genome: list[int]) -> Derivation:
         """As `map`, for a caller that will want the record. Unless there is a veto, one pass gives both."""
@@ -129,6 +136,9 @@ class Engine:
         if not isinstance(outcome, tuple):
             return None
         genome = log.survivors(source.codons, limit) if log.cuts else source.codons
+        if log.shuffled:
+            again = self.map(genome)
+            return again if again.valid else None
         return Derivation(self, self._conclude(outcome, log), genome, len(genome))
 
     def map_exactly(self, genome: list[int]) -> Derivation:
@@ -148,7 +158,8 @@ class Engine:
         deep = False
         while True:
             outcome = self.run(self.program(modes.Tracing, deep), (trace, ABOVE_ROOT, 0), trace.genome)
-            if not isinstance(outcome, Restart):
+            is_in_doubt = trace.shuffled and isinstance(outcome, tuple)
+            if not isinstance(outcome, Restart) and not is_in_doubt:
                 break
             deep |= isinstance(outcome, TooDeep)
             trace.rewind()
@@ -167,11 +178,7 @@ class Engine:
             journal.close()
         if isinstance(outcome, Veto):
             return f"{VETOED} {outcome.guard.description} at {self.grammar.path}:{outcome.guard.span.line}"
-        if isinstance(outcome, Signal):
-            return str(outcome)
-        if journal is not None and journal.has_shuffled_sets:
-            return outcome[:1]  # The attributes are derived again, if someone asks for them.
-        return outcome
+        return str(outcome) if isinstance(outcome, Signal) else outcome
 
     # These derive a valid genome once more, in a mode that records what is asked for.
 

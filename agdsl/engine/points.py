@@ -18,7 +18,7 @@ __all__ = ["Choice", "ChoiceGraph", "ChoicePoint", "Count", "Option", "Value", "
 class ChoiceGraph(PointGraph):
     """The points of a loaded grammar. An ARG that reads only globals is evaluated here, once."""
 
-    def __init__(self, grammar: ir.Grammar, namespace: Namespace) -> None:
+    def __init__(self, grammar: ir.Definition, namespace: Namespace) -> None:
         self._namespace = namespace
         self._locals: set[str] = set()  # of the alternative that is being added
         super().__init__(grammar)

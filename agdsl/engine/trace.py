@@ -91,7 +91,7 @@ class Trace(Journal):
         self.at = at + 1
         if at < len(steps):
             step = steps[at]
-            step.picks = 0
+            step.options, step.picks = options, 0
         else:
             step = Step(point, parent, place, at, options, size)
             steps.append(step)

@@ -20,9 +20,7 @@ from agdsl.objects.watch import Watch
 
 _COLLECTIONS = kinds.CONTAINERS | {tuple, frozenset}
 _WITH_INVERSES = kinds.CONTAINERS | {tuple, array}
-_INDEXED = frozenset({list, tuple, dict})
 _SORTABLE = frozenset({int, float, str, bytes, tuple})
-_are_atoms = kinds.ATOMS.issuperset
 
 _ROOM = 10_000  # items
 _ROOM_PER_UNDO = 200  # Replaying one node takes about as long as copying this many items.
@@ -35,29 +33,32 @@ class Restart(BaseException):
     """The objects cannot be put back as they were, so the work must be done again from its start."""
 
 
+class _Key:
+    """Gives what stands between its brackets."""
+
+    def __getitem__(self, key: Any) -> Any:
+        return key
+
+
 class Journal(list[Undo | None]):
     """Each entry reverses one change, or is None where nothing can. A mark is the journal's length.
 
-    Members can be put back into a set, but their order cannot. So a set is changed back in place only as
-    long as nothing looks at its order.
+    Members can be put back into a set, but their order cannot. Such a set is `shuffled`. Looking at its order
+    raises Restart, and as a look may go unseen, work that has shuffled a set must be confirmed at its end.
     """
 
     open = True
+    key = _Key()
     log: Callable[..., None] = list.append  # of one entry, until the journal is closed
     watch = Watch()  # What it watches needs no undo, since a change to that is an error.
     # For a function, a copy that tells the journal `_run_` what it does to its arguments.
     journaled: Callable[[Any], Any] = staticmethod(lambda function: None)
 
-    _undos = _saved = _forgotten = _older = 0
-    _all_exposed = False
-    _unchanging: dict[int, Any] | None = None
-    _uncopyable: Any = None  # the last value of which no snapshot could be made
-    _exposed: dict[int, Any] | None = None  # sets that any code may hold
-    _shuffled: dict[int, Any] | None = None  # sets whose order may be wrong
+    shuffled: Any = ()  # the ids of sets
 
-    @property
-    def has_shuffled_sets(self) -> bool:
-        return bool(self._shuffled)
+    _undos = _saved = _forgotten = _older = 0
+    _unchanging: dict[int, Any] | None = None  # by id
+    _uncopyable: Any = None  # the last value of which no snapshot could be made
 
     def undo(self, mark: int) -> None:
         """Reverse all since `mark`, or raise Restart."""
@@ -77,8 +78,8 @@ class Journal(list[Undo | None]):
         """Forget all, for another run from the start."""
         self.clear()
         self._saved = self._forgotten = self._older = 0
-        self._uncopyable = self._unchanging = self._exposed = self._shuffled = None
-        self._all_exposed = False
+        self._uncopyable = self._unchanging = None
+        self.shuffled = set()
 
     def close(self) -> None:
         """Functions that outlive the work may still call the journal. It ignores them."""
@@ -87,27 +88,18 @@ class Journal(list[Undo | None]):
 
     def touch(self, value: Any) -> Any:
         """Anything may be done to the value."""
-        if type(value) is tuple and len(value) < _SHORT and _are_atoms(map(type, value)):
+        if _is_constant(value):
             return value
-        if (
-            type(value) in kinds.ATOMS
-            or not self.open
-            or id(value) in self.watch.objects
-            or kinds.is_immutable(value)
-        ):
+        if not self.open or id(value) in self.watch.objects or kinds.is_immutable(value):
             return value
         if type(value) in (list, dict) and len(value) < _SHORT and kinds.is_flat(value):
             self.append((refill, value, value.copy()))
             return value
         snapshot = Snapshot(value, 0 if value is self._uncopyable else self.room(), self._is_fixed)
-        for members in snapshot.sets:
-            self._check_order(members)
-            self._exposed = self._exposed or {}
-            self._exposed[id(members)] = members
-        if not snapshot.complete:  # Any set may be in the part that was not seen.
-            self._all_exposed, self._uncopyable = True, value
-            if self._shuffled:
-                raise Restart
+        if any(id(members) in self.shuffled for members in snapshot.sets):
+            raise Restart
+        if not snapshot.complete:
+            self._uncopyable = value
         if snapshot.sets or not snapshot.complete:
             self.append(None)
         elif snapshot.undos:
@@ -133,22 +125,18 @@ class Journal(list[Undo | None]):
             self[self._forgotten : end] = [None] * (end - self._forgotten)
             self._saved, self._forgotten, self._older = 0, end, len(self)
 
-    def _check_order(self, members: Any) -> None:
-        if self._shuffled and self.open and id(members) in self._shuffled:
-            raise Restart
-
     def peek(self, value: Any) -> Any:
         """Only its truth is asked for."""
         return value if type(value) in _COLLECTIONS else self.touch(value)
 
     def look(self, value: Any, in_order: bool = True) -> Any:
         """Python itself goes through its items, and hands on nothing but those."""
-        if type(value) is tuple and len(value) < _SHORT and _are_atoms(map(type, value)):
+        if _is_constant(value):
             return value
         if not self.open or not kinds.is_flat(value):
             return self.touch(value)
-        if self._shuffled and (in_order or not _SORTABLE.issuperset(map(type, value))):
-            self._check_order(value)
+        if id(value) in self.shuffled and (in_order or not _SORTABLE.issuperset(map(type, value))):
+            raise Restart
         return value
 
     def offer(self, value: Any) -> Any:
@@ -190,7 +178,7 @@ class Journal(list[Undo | None]):
 
     def item(self, target: Any, key: Any) -> Any:
         """`target[key]`"""
-        if type(target) in _INDEXED and type(key) in kinds.ATOMS:
+        if type(target) in (list, tuple) or (type(target) is dict and type(key) in kinds.ATOMS):
             return target[key]
         function = self._expect(target, "__getitem__", (key,))
         return function(key) if function else target[key]
@@ -211,6 +199,8 @@ class Journal(list[Undo | None]):
 
     def invoke(self, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
         """`function(*arguments, **keywords)`, where the keywords' values are touched already."""
+        if all(map(_is_constant, arguments)):
+            return function(*arguments, **keywords)
         journaled = self.journaled(function) if self.open else None
         if journaled:
             return journaled(*arguments, **keywords, _run_=self)
@@ -263,11 +253,9 @@ class Journal(list[Undo | None]):
         return None
 
     def _undo_in_set(self, function: Any, members: Any, argument: Any) -> None:
-        if self._all_exposed or id(members) in (self._exposed or ()):
-            raise Restart
         function(members, argument)
-        self._shuffled = self._shuffled or {}
-        self._shuffled[id(members)] = members
+        self.shuffled = self.shuffled or set()
+        self.shuffled.add(id(members))
 
 
 class _Target:
@@ -313,6 +301,13 @@ class _Target:
 
 
 _TARGET_STATE = vars(_Target)["_state"]
+
+
+def _is_constant(value: Any) -> bool:
+    """A quick test for the commonest values that cannot change."""
+    if type(value) is tuple:
+        return len(value) < _SHORT and kinds.ATOMS.issuperset(map(type, value))
+    return type(value) in kinds.ATOMS
 
 
 def _member(target: Any, name: str) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-Candidate = TypeVar("Candidate")
+_Candidate = TypeVar("_Candidate")
 
 # What was taken, and out of how many options or out of which search's survivors.
 Decision = tuple[int, "int | Survivors"]
@@ -39,7 +39,7 @@ class Visit:
         self.at += 1
         return self.decisions[self.at - 1][0]
 
-    def among(self, options: Sequence[Candidate]) -> Candidate:
+    def among(self, options: Sequence[_Candidate]) -> _Candidate:
         return options[self.decide(len(options)) if len(options) > 1 else 0]
 
     def enter(self, search: Survivors) -> "Visit | None":

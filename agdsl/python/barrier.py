@@ -91,7 +91,7 @@ class Barrier(CopyingTransformer):
             case ast.Attribute(owner, name):
                 return _journal("field", node, self.unsaved(owner), self._spelling(name))
             case ast.Subscript(owner, key):
-                return _journal("item", node, self.unsaved(owner), self.visit(key))
+                return _journal("item", node, self.unsaved(owner), self._key(key))
             case ast.Call(ast.Attribute(owner, method), arguments):
                 spelt = self._spelling(method)
                 call = _journal("call", node, self.unsaved(owner), spelt, *map(self.visit, arguments))
@@ -100,6 +100,12 @@ class Barrier(CopyingTransformer):
                 call = _journal("invoke", node, function, *map(self.unsaved, arguments))
                 return self._with_keywords(call, node)
         return node
+
+    def _key(self, key: ast.expr) -> Any:
+        """`1:` is an expression only between brackets, so it becomes `_run_.key[1:]`."""
+        if not any(isinstance(node, ast.Slice) for node in ast.walk(key)):
+            return self.visit(key)
+        return _at(key, ast.Subscript(_journal("key", key).func, self.visit(key), ast.Load()))
 
     def read(self, how: str, node: ast.expr, *more: Any) -> Any:
         """The value, passed through that method of the journal if it is that of a path."""

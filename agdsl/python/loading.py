@@ -19,7 +19,7 @@ class Loader:
     def __init__(self, names: dict[str, Any], filename: str, seed: int, saved: Mapping[str, Any]) -> None:
         self._names, self._filename, self._rng, self._saved = names, filename, Random(seed), saved
 
-    def load(self, grammar: ir.Grammar) -> None:
+    def load(self, grammar: ir.Definition) -> None:
         statements = [statement for block in grammar.python for statement in block.body]
         self._plan_params(grammar, statements)
         self._last_change = {name: statement for statement in statements for name in _may_change(statement)}
@@ -41,7 +41,7 @@ class Loader:
         if name in self._saved and name in self._names:
             self._names[name] = restored(self._names[name], self._saved[name])
 
-    def _plan_params(self, grammar: ir.Grammar, statements: list[ast.stmt]) -> None:
+    def _plan_params(self, grammar: ir.Definition, statements: list[ast.stmt]) -> None:
         self._waiting: dict[str, ir.Expression] = {}
         for name, param in grammar.declared("param").items():
             if name in self._names or not param.value:

@@ -27,7 +27,7 @@ class Namespace:
 
     def __init__(
         self,
-        grammar: ir.Grammar,
+        grammar: ir.Definition,
         params: Mapping[str, Any],
         seed: int,
         saved: Mapping[str, Any] | None = None,
@@ -49,7 +49,7 @@ class Namespace:
         except Exception as error:
             raise self.blame(error) from error
 
-    def _open(self, grammar: ir.Grammar, seed: int) -> None:
+    def _open(self, grammar: ir.Definition, seed: int) -> None:
         self.grammar, self.seed = grammar, seed
         self.filename, self.lines = grammar.path, grammar.source.split("\n")
         self.globals = Globals(grammar)
@@ -145,7 +145,7 @@ class Namespace:
                 return storing.pickled((witness, names, self.given, self._constants))
         return None
 
-    def __setstate__(self, state: tuple[ir.Grammar, int, bytes]) -> None:
+    def __setstate__(self, state: tuple[ir.Definition, int, bytes]) -> None:
         grammar, seed, self._pickle = state
         self._open(grammar, seed)
         witness, names, self.given, self._constants = pickle.loads(self._pickle)

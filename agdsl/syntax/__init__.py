@@ -46,7 +46,7 @@ def read(
     dialect: str | None = None,
     params: Mapping[str, Any] | None = None,
     start: str | None = None,
-) -> tuple[ir.Grammar, list[Diagnostic]]:
+) -> tuple[ir.Definition, list[Diagnostic]]:
     """All that can be read, and the syntax errors. A rule that cannot be read has no alternatives."""
     dialect = dialect_of(path, dialect)
     text, found = Source(source[: MAX_SIZE + 1], str(path)), list[Any]()
@@ -67,7 +67,7 @@ def read(
         roots = (tree.root.symbol for tree in trees if tree.kind == "initial")
         start = rules[0].name if rules else next(roots, "")
     start = start.removeprefix("<").removesuffix(">")
-    grammar = ir.Grammar(rules, declarations, python, trees, start=start, path=str(path), source=text.text)
+    grammar = ir.Definition(rules, declarations, python, trees, start=start, path=str(path), source=text.text)
     if dialect == "ponyge2":
         from agdsl.syntax import ponyge2
 

@@ -18,7 +18,7 @@ MAX_EXPANSION = 100_000  # alternatives from all the GE_RANGEs of a file
 UNIT_CODONS = ir.Declaration("option", "unit_codons", literal("True"))
 
 
-def complete(source: Source, grammar: ir.Grammar, params: Mapping[str, Any]) -> ir.Grammar:
+def complete(source: Source, grammar: ir.Definition, params: Mapping[str, Any]) -> ir.Definition:
     """The grammar that maps as PonyGE2 does. A param that was not given is declared with no value."""
     room, rules = MAX_EXPANSION, []
     for rule in grammar.rules:
@@ -85,7 +85,7 @@ def expand(rule: ir.Rule, params: Mapping[str, Any]) -> ir.Rule:
     return evolve(rule, alternatives=tuple(alternatives))
 
 
-def with_indentation(grammar: ir.Grammar) -> ir.Grammar:
+def with_indentation(grammar: ir.Definition) -> ir.Definition:
     """In a `.pybnf` file, the root rewrites the finished text."""
     root = next((rule for rule in grammar.rules if rule.name == grammar.start), None)
     if not root or not grammar.path.lower().endswith(".pybnf"):

@@ -5,7 +5,7 @@ from agdsl import ir
 WIDTH = 100
 
 
-def write(grammar: ir.Grammar) -> str:
+def write(grammar: ir.Definition) -> str:
     """The whole grammar. Its start symbol is that of its first rule."""
     head = [f"python {block(piece, '')}" for piece in grammar.python]
     head += map(declaration, grammar.declarations)

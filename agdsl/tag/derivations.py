@@ -62,7 +62,7 @@ class DerivationGrammar:
         }
         rules = {name: [self._rewrite(*each) for each in ways] for name, ways in table.items()}
         rules |= {name[1:-1]: self._rule(point) for point, name in self._names.items()}
-        grammar = ir.Grammar(read_rules(rules), start=START)
+        grammar = ir.Definition(read_rules(rules), start=START)
         self.engine = Engine(grammar, Namespace(grammar, {}, 0))
 
     def _slots_of(self, tree: ElementaryTree) -> Iterator[tuple[Path, ChoicePoint]]:

@@ -26,7 +26,7 @@ Adjunction = tuple[str, Address]  # a tree, and where it adjoins in the one befo
 class Tag:
     """`initial` and `auxiliary` hold the elementary trees by name: declared, or else derived."""
 
-    def __init__(self, definition: ir.Grammar, engine: Engine) -> None:
+    def __init__(self, definition: ir.Definition, engine: Engine) -> None:
         self._definition, self._engine = definition, engine
         if not definition.trees:
             trees = derived(engine.graph)

@@ -21,7 +21,7 @@ ROOT = "root"
 
 
 class PureEngine(Engine):
-    def __init__(self, definition: ir.Grammar, namespace: Namespace) -> None:
+    def __init__(self, definition: ir.Definition, namespace: Namespace) -> None:
         self.definition = definition
         table, leaves = rewrites(map(ElementaryTree, definition.trees), definition.start), list[ir.Element]()
         if not table[START]:

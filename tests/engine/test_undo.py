@@ -170,6 +170,25 @@ def test_other_ways_to_reach_older_state(rules):
     agrees_without_vetoes(f"{HELPERS}\n{rules}\n{ODD}", tries=40)
 
 
+@pytest.mark.parametrize(
+    "rule",
+    [
+        '<s> ::= <x>~3 f"{a}" { a = set(); <x>.box = [a] }',
+        "<s> ::= <x>~3 from (list(<s>.a) + [0]) { <s>.a = set(); <x>.box = [<s>.a] }",
+        'shared box = []\n<s> ::= <y> <x>~3 f"{<y>.a}"\n<y> ::= "" { <y>.a = set(); <y>.box.append(<y>.a) }',
+    ],
+)
+def test_the_order_of_a_set_that_its_maker_still_holds(rule):
+    item = "<x> ::= d=0..9 e=0..9 { <x>.box[0].add(8 * <d>.value + 80 * <e>.value); require <d>.value % 2 }"
+    g, _ = agrees_without_vetoes(f"{rule}\n{item}", tries=60)
+    assert all(g.map(d.genome).text == d.text for d in g.samples(60, seed=0))
+
+
+def test_the_generated_source_is_python():
+    g = agdsl.loads("shared v = [1]\n<s> ::= d=0..9 { require <s>.v[<d>.value:] }")
+    assert compile(g.generated_source(), "", "exec") and g.map([1, 0]).text == "0"
+
+
 def test_a_set_among_the_results_has_the_order_that_its_genome_gives():
     g, found = agrees_without_vetoes(
         "shared v = set()\n<s> ::= <x>~4\n<x> ::= d=0..9 { <x>.v.add(8 * <d>.value); require <d>.value % 2 }"
@@ -206,7 +225,7 @@ def test_growing_state_is_neither_copied_nor_replayed(monkeypatch, start, change
         f"<x> ::= d=0..9 {{ n = <d>.value; <x>.i += 1; {change.replace('V', '<x>.v')}; require n }}"
     )
     d, trace = g.engine.derive_with(Codons(list(range(2000))))
-    assert d.valid and trace.work < 1200
+    assert d.valid and trace.work < 4000  # A set takes one replay.
     assert all(snapshot.size < 500 for snapshot in copied)
 
 

@@ -24,7 +24,7 @@ SPOT_CHECKS = 8
 _DIGESTED = ("grammar", "data set or fitness", "set of initial solutions")
 
 
-def grammar_digest(definition: ir.Grammar) -> str:
+def grammar_digest(definition: ir.Definition) -> str:
     return digest([definition.source, definition.start, len(definition.rules)])
 
 
