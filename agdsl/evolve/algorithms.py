@@ -11,7 +11,7 @@ from agdsl.evolve.adjoining import TreeBreeder
 from agdsl.evolve.algorithm import Context, Strategy
 from agdsl.evolve.ants import Colony
 from agdsl.evolve.breeder import Breeder, Breeding, Classic
-from agdsl.evolve.growing import GROWERS, Method, Ptc2
+from agdsl.evolve.growing import GROWERS, Adjoining, Method
 from agdsl.evolve.paper import ChainBreeder, LinearAnts
 from agdsl.evolve.population import Population
 from agdsl.evolve.survival import Drifting, Elite, SteadyState, Survival
@@ -20,7 +20,7 @@ Validator = Callable[[Any, "Attribute[Any]", Any], None]
 
 MUTATIONS = {"subtree_mutation": 1.0, "wrap_mutation": 1, "hoist": 1, "retouch": 3, "codon_mutation": 2}
 CROSSOVERS = {"subtree_crossover": 1.0, "branch_crossover": 1, "wrap_crossover": 1, "two_point_crossover": 2}
-SCOUTING = {"branch_crossover": 5.0, "wrap_crossover": 2}
+SCOUTING = {"branch_crossover": 4.0, "wrap_crossover": 2}
 
 ELITE = 10  # the members of a scout or a colony
 SCOUT_CHILDREN, SCOUT_IMMIGRANTS, SCOUT_PATIENCE = 27, 3, 4
@@ -123,7 +123,7 @@ class GE(Evolution):
     # Giving either of these two rates picks the classic operators.
     crossover: float | None = field(default=None, validator=within(0.0, 1.0))
     mutation: float | None = field(default=None, validator=within(0.0, 1.0))
-    initialisation: Method = field(default="ptc2", validator=one_of(*GROWERS))
+    initialisation: Method = field(default="chains", validator=one_of(*GROWERS))
     initial_depth: int | None = field(default=None, validator=within(1))
     max_depth: int | None = field(default=None, validator=within(1))
     max_codons: int | None = field(default=None, validator=within(1))
@@ -140,7 +140,7 @@ class GE(Evolution):
         limits: dict[str, Any] = {"max_codons": self.max_codons, "wraps": self.wraps}
         if self.crossover is None and self.mutation is None:
             breeder = Breeder(context, grower, MUTATIONS | CROSSOVERS, adaptive=True, **limits)
-            scouts = Breeder(context, Ptc2(engine, self.max_depth), SCOUTING, biased=True, **limits)
+            scouts = Breeder(context, Adjoining(engine, self.max_depth), SCOUTING, biased=True, **limits)
             return self._population(context, breeder, scouts)
         crossover = _PATTEN_AND_RYAN["crossover"] if self.crossover is None else self.crossover
         mutation = _PATTEN_AND_RYAN["mutation"] if self.mutation is None else self.mutation
@@ -152,7 +152,7 @@ class GGGP(Evolution):
     """Grammar guided genetic programming, after Whigham. docs/trees.md explains the settings."""
 
     crossover: float = field(default=0.7, validator=within(0.0, 1.0))
-    initialisation: Method = field(default="ptc2", validator=one_of(*GROWERS))
+    initialisation: Method = field(default="chains", validator=one_of(*GROWERS))
     max_depth: int | None = field(default=None, validator=within(1))
 
     @classmethod
@@ -164,7 +164,7 @@ class GGGP(Evolution):
         engine = context.grammar.engine
         mix = _mix(self.crossover, {"subtree_crossover": 1}, {"subtree_mutation": 1})
         breeder = Breeder(context, GROWERS[self.initialisation](engine, self.max_depth), mix)
-        scouts = Breeder(context, Ptc2(engine, self.max_depth), {"branch_crossover": 1}, biased=True)
+        scouts = Breeder(context, Adjoining(engine, self.max_depth), {"branch_crossover": 1}, biased=True)
         return self._population(context, breeder, scouts)
 
 
@@ -185,8 +185,18 @@ class TAG3P(Evolution):
         if self.linear:
             return self._population(context, ChainBreeder(context, self.max_length, self.crossover))
         engine = context.grammar.tag.search_engine
-        breeder = TreeBreeder(context, Ptc2(engine), _mix(self.crossover, CROSSOVERS, MUTATIONS))
-        return self._population(context, breeder, TreeBreeder(context, Ptc2(engine), SCOUTING, biased=True))
+        breeder = TreeBreeder(
+            context,
+            Adjoining(engine),
+            _mix(
+                self.crossover,
+                CROSSOVERS | SCOUTING,
+                MUTATIONS | {"subtree_mutation": 2, "codon_mutation": 1},
+            ),
+        )
+        return self._population(
+            context, breeder, TreeBreeder(context, Adjoining(engine), SCOUTING, biased=True)
+        )
 
 
 @frozen(kw_only=True)
@@ -221,11 +231,12 @@ class AntTAG:
         if self.linear:
             return LinearAnts(context, self.max_length, self.ants, self.crossovers, self.rho, self.mu)
         mix, tag, rng = MUTATIONS | CROSSOVERS, context.grammar.tag, context.rng
-        if not self.restart or len(tag.auxiliary) < LEAST_TREES:
+        has_shapes = len(tag.auxiliary) >= LEAST_TREES
+        if not (self.restart and has_shapes):
             return Population(
                 context,
                 Colony(context, mix, self.rho, self.floor, adaptive=True),
-                Drifting(rng, ELITE, tournament=2 * ELITE),
+                (Elite if has_shapes else Drifting)(rng, ELITE, tournament=2 * ELITE),
                 founders=self.ants + self.crossovers,
                 children=self.crossovers,
                 immigrants=self.ants,
@@ -234,7 +245,7 @@ class AntTAG:
         colony = Colony(context, SCOUTING, self.rho, self.floor, biased=True)
         return Population(
             context,
-            TreeBreeder(context, Ptc2(tag.search_engine), mix, adaptive=True),
+            TreeBreeder(context, Adjoining(tag.search_engine), mix, adaptive=True),
             Survival(rng, VETERANS, tournament=12),
             founders=0,
             children=VETERANS,

@@ -1,4 +1,4 @@
-"""Random derivations for a search: sampled, ramped half-and-half, or grown by PTC2."""
+"""Random derivations for a search: sampled, ramped half-and-half, or grown by PTC2 as bushes or as chains."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ from agdsl.engine.sampling import sample
 from agdsl.engine.trace import Step
 from agdsl.errors import SampleError
 
-Method = Literal["random", "ramped", "ptc2"]
+Method = Literal["random", "ramped", "ptc2", "chains"]
 
 RAMP = 6  # depths above the least, where no greatest is given
 FULL_STEPS = 2000  # A full tree of a bushy grammar would otherwise be millions of nodes.
@@ -118,17 +118,17 @@ class _Expansion(NamedTuple):
 class Ptc2(Grower):
     """Luke's PTC2: expand open points in random order up to a random size, then close the rest quickly.
 
-    It grows the genome without the engine, as if every guard allowed everything, and then maps it. With a
-    bias it grows chains, as adjunction does: only one point of each alternative stays open.
+    It grows the genome without the engine, as if every guard allowed everything, and then maps it.
     """
+
+    grows_chains = False
 
     def __init__(self, engine: Engine, max_depth: int | None = None, depth: int | None = None) -> None:
         super().__init__(engine, max_depth, depth)
         self.bias(None)
 
     def bias(self, seed: int | None) -> None:
-        self._seed = seed
-        self._expansions = cache(partial(_expansions, seed))
+        self._expansions = cache(partial(_expansions, seed, self.grows_chains))
 
     def attempt(self, rng: Random, number: int, depth: int | None) -> Derivation:
         start, random, expansions = self.engine.graph.start, rng.random, self._expansions
@@ -140,7 +140,7 @@ class Ptc2(Grower):
             bounds, growing = expansions(siblings[place], True)
             pieces, open_places, added = growing[bisect_right(bounds, random() * bounds[-1])]
             siblings[place] = node = pieces.copy()
-            if self._seed and open_places:
+            if self.grows_chains and open_places:
                 frontier.append((node, open_places[int(random() * len(open_places))]))
             else:
                 frontier += [(node, at) for at in open_places]
@@ -157,7 +157,15 @@ class Ptc2(Grower):
         return self.engine.map(genome, 0, depth) if depth else self.engine.map_recording(genome)
 
 
-def _expansions(seed: int | None, point: ChoicePoint, growing: bool) -> tuple[list[float], list[_Expansion]]:
+class Adjoining(Ptc2):
+    """Grows chains, as adjunction does: only one point of each alternative stays open."""
+
+    grows_chains = True
+
+
+def _expansions(
+    seed: int | None, chains: bool, point: ChoicePoint, growing: bool
+) -> tuple[list[float], list[_Expansion]]:
     """The ways to grow at a point, or to finish there, with their cumulative weights. A range has none."""
     if isinstance(point, Choice):
         weights = [1 if option.weight is None else option.weight for option in point.options]
@@ -179,7 +187,7 @@ def _expansions(seed: int | None, point: ChoicePoint, growing: bool) -> tuple[li
         added = max(0.05, 1 + sum(part.size for part in parts) - point.size)
         found.append(_Expansion([*parts, codons[choice]] if point.reads else parts, open_places, added))
         # A chain of the smallest alternatives, such as functions of one argument, would say little.
-        boost = min(1 + added, 5) ** 2 if seed and growing else 1
+        boost = min(1 + added, 5) ** 2 if chains and growing else 1
         odds.append(weights[choice] * biases[choice] * boost)
     return list(accumulate(odds)), found
 
@@ -209,4 +217,4 @@ def spelt_out(pending: list[Any], expand: Callable[[Any], list[Any]], most: int)
     return genome
 
 
-GROWERS: dict[str, type[Grower]] = {"random": Grower, "ramped": Ramped, "ptc2": Ptc2}
+GROWERS: dict[str, type[Grower]] = {"random": Grower, "ramped": Ramped, "ptc2": Ptc2, "chains": Adjoining}
