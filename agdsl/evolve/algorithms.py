@@ -25,7 +25,7 @@ SCOUTING = {"branch_crossover": 4.0, "wrap_crossover": 2}
 ELITE = 10  # the members of a scout or a colony
 SCOUT_CHILDREN, SCOUT_IMMIGRANTS, SCOUT_PATIENCE = 27, 3, 4
 LEAST_TREES = 5  # With fewer ways to grow, a bias tells colonies apart too little.
-VETERANS, VETERANS_RAMP = 150, 200  # AntTAG's children in a long run, and the iteration that first has all
+VETERANS, VETERANS_RAMP = 150, 200  # AntTAG's long-lived members, and the iterations until they breed in full
 
 
 def within(low: float, high: float = math.inf) -> Validator:
@@ -140,7 +140,13 @@ class GE(Evolution):
         limits: dict[str, Any] = {"max_codons": self.max_codons, "wraps": self.wraps}
         if self.crossover is None and self.mutation is None:
             breeder = Breeder(context, grower, MUTATIONS | CROSSOVERS, adaptive=True, **limits)
-            scouts = Breeder(context, Adjoining(engine, self.max_depth), SCOUTING, biased=True, **limits)
+            scouts = Breeder(
+                context,
+                Adjoining(engine, self.max_depth, self.initial_depth),
+                SCOUTING,
+                biased=True,
+                **limits,
+            )
             return self._population(context, breeder, scouts)
         crossover = _PATTEN_AND_RYAN["crossover"] if self.crossover is None else self.crossover
         mutation = _PATTEN_AND_RYAN["mutation"] if self.mutation is None else self.mutation
@@ -248,7 +254,7 @@ class AntTAG:
             TreeBreeder(context, Adjoining(tag.search_engine), mix, adaptive=True),
             Survival(rng, VETERANS, tournament=12),
             founders=0,
-            children=VETERANS,
+            children=4 * self.crossovers,
             ramp=VETERANS_RAMP,
             scout=_scout(context, colony, Elite(rng, ELITE), self.crossovers, self.ants, self.restart),
         )
