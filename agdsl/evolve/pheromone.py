@@ -39,13 +39,14 @@ class Pheromone(Mapping[str, TreeChances]):
             from matplotlib.figure import Figure
         except ImportError:
             raise missing_extra("a picture of the pheromone", "plot") from None
-        rows = {f"{tree} at {at}": row for tree, each in self.items() for at, row in each.items()}
+        rows = {f"{tree} at {at}": row for tree in self for at, row in self[tree].items()}
         strongest: dict[str, float] = {}
         for row in rows.values():
             strongest |= {choice: max(chance, strongest.get(choice, 0)) for choice, chance in row.items()}
         names, choices = _most({name: max(row.values()) for name, row in rows.items()}), _most(strongest)
         figure = Figure(figsize=(4.5 + 0.26 * len(choices), 2.5 + 0.22 * len(names)), layout="constrained")
-        if (kind := Path(path).suffix[1:].lower()) not in figure.canvas.get_supported_filetypes():
+        kind = Path(path).suffix[1:].lower()
+        if kind not in figure.canvas.get_supported_filetypes():
             raise UsageError(f"a picture is saved as a .png, .svg or .pdf file, not {os.fspath(path)}")
         axes = figure.add_subplot(facecolor="0.85")  # Grey shows where a choice is not on offer.
         cells = [[rows[name].get(choice, float("nan")) for choice in choices] for name in names]
@@ -54,7 +55,7 @@ class Pheromone(Mapping[str, TreeChances]):
             range(len(choices)), map(_short, choices), rotation=90, parse_math=False, usetex=False
         )
         axes.set_yticks(range(len(names)), map(_short, names), parse_math=False, usetex=False)
-        shown = f": {len(names)} of {len(rows)} rows" * (len(names) < len(rows))
+        shown = f": {len(names)} of {len(rows)} rows" if len(names) < len(rows) else ""
         axes.set(title=f"Pheromone{shown}", xlabel="choice", ylabel="tree and address")
         figure.colorbar(image, label="chance")
         figure.savefig(path, format=kind)

@@ -36,7 +36,7 @@ class _Reader:
         rule, point = self.rules[self.node.symbol], self.graph.rules[self.node.symbol]
         first, *others = matches(self.node, rule)
         self.steps, option = iter(first.steps), point.options[first.alternative]
-        numbers = (each.alternative for each in others)
+        numbers = (other.alternative for other in others)
         alike = tuple(at for at in numbers if rule.alternatives[at].elements == option.alternative.elements)
         return Plan(point, first.alternative, self._sequence(option, path), fixed=True, alike=alike)
 
@@ -72,7 +72,8 @@ class _Reader:
         first = last = Plan(point, 0, fixed=True)
         for _ in range(count):
             last.choice = int(last.point.reads)
-            if part := self._element(item, parts.get(0), (*path, 0)):
+            part = self._element(item, parts.get(0), (*path, 0))
+            if part:
                 last.children[0] = part
             last.children[1] = Plan(parts[1], 0, fixed=True)
             last, path = last.children[1], (*path, 1)

@@ -46,7 +46,7 @@ def rewrites(trees: Iterable[ElementaryTree], start: str) -> dict[str, list[Rewr
 
 def read_rules(rules: dict[str, list[str]]) -> tuple[ir.Rule, ...]:
     text = "\n".join(
-        f"<{name}> ::= {' | '.join(each or repr('') for each in ways)}" for name, ways in rules.items()
+        f"<{name}> ::= {' | '.join(way or repr('') for way in ways)}" for name, ways in rules.items()
     )
     return syntax.read(text, "<trees>", "agr")[0].rules
 
@@ -60,7 +60,7 @@ class DerivationGrammar:
         self._slots = {
             tree: list(self._slots_of(tree)) for ways in table.values() for tree, _ in ways if tree
         }
-        rules = {name: [self._rewrite(*each) for each in ways] for name, ways in table.items()}
+        rules = {name: [self._rewrite(*way) for way in ways] for name, ways in table.items()}
         rules |= {name[1:-1]: self._rule(point) for point, name in self._names.items()}
         grammar = ir.Definition(read_rules(rules), start=START)
         self.engine = Engine(grammar, Namespace(grammar, {}, 0))
@@ -77,7 +77,7 @@ class DerivationGrammar:
             points = below(part.point, part.choice)
             if isinstance(part.point, Count) and part.point.item:
                 points = dict.fromkeys(range(int(part.text or 0)), part.point.item)
-            pending += reversed([((*path, at), each, part.children.get(at)) for at, each in points.items()])
+            pending += reversed([((*path, at), child, part.children.get(at)) for at, child in points.items()])
 
     def places(self, tree: ElementaryTree) -> list[Address]:
         """The address of each slot, or of the node that holds it if it is a range or a `from`."""

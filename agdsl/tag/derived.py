@@ -11,7 +11,6 @@ from attrs import evolve
 
 from agdsl import ir
 from agdsl.analysis.trees import Address
-from agdsl.engine import values
 from agdsl.engine.plans import Plan, below
 from agdsl.engine.points import Choice, ChoiceGraph, ChoicePoint, Count, Value, modulus
 from agdsl.tag.elementary import ElementaryTree, Path
@@ -37,10 +36,12 @@ def derived(graph: ChoiceGraph) -> list[ElementaryTree]:
             auxiliary += [(choices, foot) for choices in variants]
             if point is graph.start and complete and len(foot) == 1:
                 covered.add(spine[()][1])
-    return [
-        *(_tree(f"alpha{n}", graph.start, each) for n, each in enumerate(_initial(graph.start, covered), 1)),
-        *(_tree(f"beta{n}", each[()][0], each, foot) for n, (each, foot) in enumerate(auxiliary, 1)),
-    ]
+    initial = _initial(graph.start, covered)
+    trees = [_tree(f"alpha{n}", graph.start, choices) for n, choices in enumerate(initial, 1)]
+    for n, (choices, foot) in enumerate(auxiliary, 1):
+        root, _ = choices[()]
+        trees.append(_tree(f"beta{n}", root, choices, foot))
+    return trees
 
 
 def _reachable(graph: ChoiceGraph) -> list[ChoicePoint]:
@@ -70,7 +71,8 @@ def _open(point: ChoicePoint) -> list[int]:
     if isinstance(point, Count):
         return [at for at, count in enumerate((point.options or ())[:MOST_VALUES]) if count <= MOST_PARTS]
     assert isinstance(point, Value)
-    if point.options is None or (size := values.size_of(point.options)) > MOST_VALUES:
+    size = modulus(point)
+    if point.options is None or size > MOST_VALUES:
         return []
     return list(range(size)) if all(str(point.options[at]) for at in range(size)) else []
 
@@ -81,7 +83,7 @@ def _cycles(root: ChoicePoint, most: int, effort: int) -> list[tuple[Choices, Pa
     pending: deque[tuple[Choices, Path, ChoicePoint]] = deque([({}, (), root)])
     while pending and effort > 0:
         above, path, point = pending.popleft()
-        passed = {point, *(each for each, _ in above.values())}
+        passed = {point, *(ancestor for ancestor, _ in above.values())}
         for choice in _open(point):
             effort -= 1
             for place, child in below(point, choice).items():
@@ -99,29 +101,31 @@ def _cycles(root: ChoicePoint, most: int, effort: int) -> list[tuple[Choices, Pa
 def _spelt(choices: Choices, foot: Path | None, room: int) -> tuple[list[Choices], bool]:
     """At most `room` ways to go on from these choices, and whether they leave nothing out."""
     gaps = [
-        (at, child)
+        ((*path, place), child)
         for path, (point, choice) in choices.items()
         for place, child in below(point, choice).items()
-        if (at := (*path, place)) not in choices and at != foot
+        if (*path, place) not in choices and (*path, place) != foot
     ]
     complete = True
     # A tree has no way to write a group or a repetition, so those must be spelt out, and come first.
-    if needed := [gap for gap in gaps if not _may_be_slot(gap[1])]:
+    needed = [(path, point) for path, point in gaps if not _may_be_slot(point)]
+    if needed:
         path, point = needed[0]
         options = _open(point)
         if not options or len(choices) >= MOST_PARTS:
             return [], False
         if point.cycle or len(options) > room or (isinstance(point, Count) and len(options) < modulus(point)):
-            least = min(options, key=lambda choice: sum(each.size for each in below(point, choice).values()))
+            least = min(options, key=lambda choice: sum(part.size for part in below(point, choice).values()))
             options, complete = [least], False
     else:
         small = [(len(_open(point)), path, point) for path, point in gaps if _worth_spelling(point, room)]
         if not small or len(choices) >= MOST_PARTS // 2:
             return [choices], True
-        _, path, point = min(small, key=lambda each: each[0])
+        _, path, point = min(small, key=lambda gap: gap[0])
         options = _open(point)
     ways = [_spelt(choices | {path: (point, choice)}, foot, room // len(options)) for choice in options]
-    return [each for variants, _ in ways for each in variants], complete and all(whole for _, whole in ways)
+    spelt = [variant for variants, _ in ways for variant in variants]
+    return spelt, complete and all(whole for _, whole in ways)
 
 
 def _may_be_slot(point: ChoicePoint) -> bool:
@@ -148,8 +152,8 @@ def _tree(name: str, root: ChoicePoint, choices: Choices, foot: Path | None = No
         return ir.TreeNode(
             symbol,
             tuple(
-                node(each.name, at, (*address, position)) if isinstance(each, ir.Symbol) else each
-                for position, (each, at) in enumerate(_sequence(parts[path], path))
+                node(leaf.name, at, (*address, position)) if isinstance(leaf, ir.Symbol) else leaf
+                for position, (leaf, at) in enumerate(_sequence(parts[path], path))
             ),
         )
 

@@ -1,5 +1,6 @@
 """`Grammar.tag`: a grammar seen as trees."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -56,7 +57,8 @@ class Tag:
     def starts(self) -> list[str]:
         """The initial trees whose root is the start symbol."""
         start = self._definition.start
-        if not (names := [name for name, tree in self.initial.items() if tree.symbol == start]):
+        names = [name for name, tree in self.initial.items() if tree.symbol == start]
+        if not names:
             raise UsageError(f"{self._definition.path} has no initial tree for the start symbol <{start}>")
         return names
 
@@ -65,13 +67,14 @@ class Tag:
 
         A tree adjoins at the root, unless it is given as (name, address). `seed` fills the slots.
         """
-        links = [_link(each) for each in ([chain] if isinstance(chain, str) else chain)]
+        links = [_adjunction(given) for given in ([chain] if isinstance(chain, str) else chain)]
         self._check(links)
         return self.follow(links, Sampler(Random(whole_number("seed", seed)), self._engine.max_steps))
 
     def _check(self, links: list[Adjunction]) -> None:
-        if unknown := [name for name, _ in links if name not in self.trees]:
-            known = ", ".join(list(self.trees)[:20]) + ", ..." * (len(self.trees) > 20)
+        unknown = [name for name, _ in links if name not in self.trees]
+        if unknown:
+            known = textwrap.shorten(", ".join(self.trees), 200, placeholder=" ...")
             raise UsageError(f"there is no tree named {unknown[0]!r}; the trees are {known}")
         if not links or links[0][0] not in self.starts or links[0][1]:
             raise UsageError(
@@ -83,8 +86,8 @@ class Tag:
                 why = "it is an initial tree"
             elif node is None:
                 why = f"{before} has no node there"
-            elif node.symbol != (symbol := self.trees[name].symbol):
-                why = f"its root is <{symbol}>, and that node is <{node.symbol}>"
+            elif node.symbol != self.trees[name].symbol:
+                why = f"its root is <{self.trees[name].symbol}>, and that node is <{node.symbol}>"
             elif not node.adjoinable:
                 why = "that node is marked `!`"
             else:
@@ -100,7 +103,8 @@ class Tag:
         before = None
         for name, address in links:
             position = find(position, before.paths[address]) if before else position
-            (before := self.trees[name]).attach(position)
+            before = self.trees[name]
+            before.attach(position)
         return self._engine.derive_with(Follower(top.get(0), slots))[0]
 
     def _pure_derivation(self, links: Sequence[Adjunction]) -> Plan:
@@ -109,7 +113,7 @@ class Tag:
         for name, address in reversed(links):
             tree = self.trees[name]
             rule = START if tree.foot is None else adjoining(tree.symbol)
-            choice = [each.tree for each in self._rewrites[rule]].index(tree)
+            choice = [way.tree for way in self._rewrites[rule]].index(tree)
             parts = list(points[rule].options[choice].parts.items())
             pairs = zip(reversed(self._rewrites[rule][choice].addresses), reversed(parts), strict=False)
             below = {
@@ -154,7 +158,7 @@ class Tag:
         return "\n".join(map(repr, self.trees.values()))
 
 
-def _link(given: Any) -> Adjunction:
+def _adjunction(given: Any) -> Adjunction:
     match given:
         case str(name):
             return name, ()

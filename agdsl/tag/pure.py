@@ -28,7 +28,7 @@ class PureEngine(Engine):
             raise UsageError(f"{definition.path} has no initial tree for <{definition.start}>")
         text = f"<{ROOT}>.text = ''.join(x for x in <{START}>.left if isinstance(x, str))"
         rules = {ROOT: [f"<{START}> after {{ {text} }}"]}
-        rules |= {name: [_alternative(name, each, leaves) for each in ways] for name, ways in table.items()}
+        rules |= {name: [_alternative(name, way, leaves) for way in ways] for name, ways in table.items()}
         # Leaves that choose or compute keep their own elements, so that messages point at the right lines.
         own = [
             ir.Rule(f"leaf:{n}", (ir.Alternative((leaf,), span=leaf.span),)) for n, leaf in enumerate(leaves)

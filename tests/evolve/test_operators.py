@@ -5,7 +5,9 @@ from random import Random
 import pytest
 
 import agdsl
+from agdsl.engine import sampling
 from agdsl.engine.flat import FlatTree
+from agdsl.evolve.algorithm import Context
 from agdsl.evolve.growing import GROWERS
 from agdsl.evolve.operators import Operators
 
@@ -129,3 +131,18 @@ def test_the_length_of_a_name_changes_nothing(algorithm):
         return seen
 
     assert texts("x") == texts("a_long_name_for_one_column")
+
+
+@pytest.mark.parametrize("algorithm", [agdsl.GE(), agdsl.GE.paper(), agdsl.AntTAG(), agdsl.TAG3P.paper()])
+def test_time_is_asked_for_while_a_population_is_made(algorithm):
+    g = agdsl.loads('<e> ::= "(" <e> "+" <e> ")" | 0..99')
+    strategy = algorithm.start(Context(g, Random(0), [], out_of_time=lambda: True))
+    assert len(strategy.propose()) == 1
+
+
+@pytest.mark.parametrize("algorithm", ["GE", "GGGP", "TAG3P", "AntTAG"])
+def test_a_failed_sample_does_not_end_a_search(algorithm, monkeypatch):
+    monkeypatch.setattr(sampling, "ATTEMPTS", 20)
+    g = agdsl.loads("option retries = 1\n<s> ::= n=0..99999 { require <n>.value % 30 == 0 }")
+    result = agdsl.search(g, lambda d: int(d.text), getattr(agdsl, algorithm)(), evaluations=200, seed=1)
+    assert result.evaluations == 200
