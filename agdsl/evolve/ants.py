@@ -6,16 +6,15 @@ from itertools import accumulate, pairwise
 from random import Random
 from typing import Any
 
-from agdsl.engine import values
 from agdsl.engine.choosers import Sampler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.machine import Engine
 from agdsl.engine.plans import Follower
-from agdsl.engine.points import Choice, modulus
+from agdsl.engine.points import Choice
 from agdsl.engine.trace import Step
 from agdsl.evolve.adjoining import TreeBreeder
 from agdsl.evolve.algorithm import Context, Individual
-from agdsl.evolve.growing import Grower, Ptc2, random_biases, spelt_out
+from agdsl.evolve.growing import Grower, Ptc2, evenly, random_biases, spelt_out
 from agdsl.evolve.pheromone import Chances, Pheromone
 from agdsl.tag.moves import Hole, Move, Moves
 
@@ -107,7 +106,7 @@ class Ants(Grower):
         def expand(hole: Hole) -> list[Any]:
             nonlocal room
             if not hole.moves:
-                return [values.below(rng, modulus(hole.point))]
+                return evenly(rng, hole.point)
             room -= 1
             odds = _quickest(hole) if room < 0 and hole.point.cycle else pheromone[hole]
             return hole.moves[bisect_right(odds, random() * odds[-1])].pieces

@@ -23,6 +23,7 @@ RAMP = 6  # depths above the least, where no greatest is given
 FULL_STEPS = 2000  # A full tree of a bushy grammar would otherwise be millions of nodes.
 PTC2_STEPS = 20  # above the least size
 MOST_MISSES = 100  # repeats in a row, after which the language counts as used up
+MOST_ITEMS = 10_000  # of a repetition, above its least
 ANY_CODON = 2**50  # stands in for a number of options that depends on attributes
 
 # Spare codons, for a genome that reads further than it was meant to. Any run of them will do.
@@ -148,9 +149,9 @@ class Ptc2(Grower):
 
         def close(point: ChoicePoint) -> list[Any]:
             bounds, closing = expansions(point, False)
-            if not closing:
-                return [values.below(rng, modulus(point) or ANY_CODON)]
-            return closing[bisect_right(bounds, random() * bounds[-1])].pieces
+            if closing:
+                return closing[bisect_right(bounds, random() * bounds[-1])].pieces
+            return evenly(rng, point)
 
         genome = spelt_out(root, close, self.engine.max_steps)
         genome += tail(rng)  # for where guards make it read otherwise
@@ -166,14 +167,14 @@ class Adjoining(Ptc2):
 def _expansions(
     seed: int | None, chains: bool, point: ChoicePoint, growing: bool
 ) -> tuple[list[float], list[_Expansion]]:
-    """The ways to grow at a point, or to finish there, with their cumulative weights. A range has none."""
+    """The ways to grow or to finish at a point, with their cumulative weights, unless it is drawn evenly."""
     if isinstance(point, Choice):
         weights = [1 if option.weight is None else option.weight for option in point.options]
         finishes = [not option.recursive or option.size == point.size for option in point.options]
         wanted = [option.grows for option in point.options] if growing else finishes
-    elif isinstance(point, Count):
+    elif isinstance(point, Count) and point.grows:
         weights = [1] * (min(modulus(point), PTC2_STEPS) or 1)
-        wanted = [growing or not point.grows or choice == 0 for choice in range(len(weights))]
+        wanted = [growing or choice == 0 for choice in range(len(weights))]
     else:
         return [], []
     possible = [choice for choice, weight in enumerate(weights) if weight]
@@ -190,6 +191,14 @@ def _expansions(
         boost = min(1 + added, 5) ** 2 if chains and growing else 1
         odds.append(weights[choice] * biases[choice] * boost)
     return list(accumulate(odds)), found
+
+
+def evenly(rng: Random, point: ChoicePoint) -> list[Any]:
+    """The pieces of any value or count."""
+    size = modulus(point) or ANY_CODON
+    choice = values.below(rng, min(size, MOST_ITEMS) if isinstance(point, Count) else size)
+    items: list[Any] = list(below(point, choice).values())
+    return [*items, choice] if point.reads else items
 
 
 def random_biases(seed: int | str | None, count: int) -> list[float]:

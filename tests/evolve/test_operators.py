@@ -146,3 +146,11 @@ def test_a_failed_sample_does_not_end_a_search(algorithm, monkeypatch):
     g = agdsl.loads("option retries = 1\n<s> ::= n=0..99999 { require <n>.value % 30 == 0 }")
     result = agdsl.search(g, lambda d: int(d.text), getattr(agdsl, algorithm)(), evaluations=200, seed=1)
     assert result.evaluations == 200
+
+
+@pytest.mark.parametrize("method", GROWERS)
+def test_newcomers_spread_over_a_wide_count(method):
+    made = GROWERS[method](agdsl.loads('<s> ::= ("0" | "1")~0..300').engine).grow(
+        Random(0), 40, lambda: False
+    )
+    assert {len(d.text) // 100 for d in made} >= {0, 1, 2}
