@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -28,13 +29,22 @@ COMMANDS = (
 )
 
 
+def _set_up_process() -> None:
+    gc.set_threshold(50_000)  # Collections would cost a short run a fifth of its time.
+    atexit.register(gc.freeze)
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # It was closed, and workers cannot start without it.
+            nowhere = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(nowhere, True)
+            setattr(sys, name, os.fdopen(nowhere, "r+"))
+
+
 class _Commands(click.Group):
     """Finds the subcommands, and turns errors into messages."""
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         if not arguments and "args" not in options:  # It reads sys.argv, so the process is not a host's.
-            gc.set_threshold(50_000)  # Collections would cost a short run a fifth of its time.
-            atexit.register(gc.freeze)
+            _set_up_process()
         return super().__call__(*arguments, **options)
 
     def main(self, *arguments: Any, **options: Any) -> Any:

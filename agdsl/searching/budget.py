@@ -1,5 +1,7 @@
 """When a search stops."""
 
+from numbers import Real
+
 from attrs import asdict, frozen
 
 from agdsl.errors import UsageError
@@ -22,7 +24,7 @@ class Budget:
 
     def __attrs_post_init__(self) -> None:
         for name, limit in asdict(self).items():
-            if limit is not None and not limit > 0:
+            if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
                 raise UsageError(f"{name} must be more than 0, not {limit!r}")
 
     def spent(self, evaluations: int, generations: int) -> Stop | None:

@@ -77,13 +77,15 @@ class Run(Search):
     def _score_one_by_one(self, evaluate: Evaluator, pause: float) -> None:
         pending, self._pending = self._pending or evaluate(_derivations(self._affordable())), None
         sign, threshold, signals = self.goal.sign, self.goal.threshold, self.signals
+        is_watched = pause < math.inf or not math.isnan(threshold)
         scores: list[Any] = []
         try:
             for score in pending:
                 if signals.raised:  # The fitness swallowed it, so this score is not to be trusted.
                     raise signals.raised
                 scores.append(score)
-                if not isinstance(score, (float, int)) or sign * score <= threshold or monotonic() >= pause:
+                is_number = type(score) is float or isinstance(score, (int, float))
+                if not is_number or (is_watched and (sign * score <= threshold or monotonic() >= pause)):
                     if self.goal.is_ambiguous(score):
                         continue
                     self._pending = pending if len(scores) < len(self._affordable()) else None

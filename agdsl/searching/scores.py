@@ -21,14 +21,19 @@ class Goal:
     """Which way the fitness runs, what shape it has, and how good is good enough."""
 
     def __init__(self, maximize: bool | Sequence[bool], target: Fitness | None, per_case: bool) -> None:
-        directions = maximize if isinstance(maximize, Sequence) else [maximize]
-        self._signs = [-1 if upward else 1 for upward in directions]
-        self.maximize, self.sign = maximize, self._signs[0]
+        try:
+            directions = maximize if isinstance(maximize, Sequence) else [maximize]
+            self._signs = [-1 if upward else 1 for upward in directions]
+            self.maximize, self.sign = maximize, self._signs[0]
+        except (ValueError, IndexError):
+            raise UsageError(f"maximize must be True, False or a tuple of them, not {maximize!r}") from None
         self.width = len(maximize) if isinstance(maximize, Sequence) else None  # 0 for a plain number
         self.summed = self._per_case = per_case  # whether several numbers are errors on cases
-        self._targets = []
-        if target is not None:
-            self._targets = list(target) if isinstance(target, Iterable) else [target]
+        try:
+            targets = () if target is None else _numbers(target)
+        except (TypeError, ValueError):
+            raise UsageError(f"target must be a number or numbers, not {target!r}") from None
+        self._targets = targets if isinstance(targets, tuple) else (targets,)
         # The first target as a loss. No loss is ever as low as NaN.
         self.threshold = self.sign * self._targets[0] if self._targets else math.nan
 

@@ -1,5 +1,6 @@
 """Failures at random moments: the reported fitness is that of the reported text, and saved files open."""
 
+import gc
 import itertools
 import json
 import os
@@ -209,3 +210,30 @@ def test_no_program_outlives_a_killed_search(workers, tmp_path):
     os.set_blocking(reader, True)
     with os.fdopen(reader) as pipe:
         assert pipe.read() == ""  # It ends when the last program that holds it does.
+
+
+def test_workers_start_though_the_standard_streams_are_closed(tmp_path):
+    words = [
+        "run",
+        "knapsack",
+        "--maximize",
+        "value",
+        "--evaluations",
+        "9",
+        "--workers",
+        "2",
+        "--history",
+        "h.csv",
+    ]
+    subprocess.run(
+        ["sh", "-c", '"$@" <&- >&- 2>&-', "sh", sys.executable, "-m", "agdsl", *words],
+        cwd=tmp_path,
+        check=True,
+    )
+    assert (tmp_path / "h.csv").read_text().splitlines()[-1].split(",")[1] == "9"
+
+
+def test_a_host_that_calls_the_command_keeps_its_collector():
+    before = gc.get_threshold()
+    main(["examples"], standalone_mode=False)
+    assert gc.get_threshold() == before

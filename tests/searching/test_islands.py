@@ -65,6 +65,7 @@ def test_budgets_are_totals():
     assert result.history[-1].evaluations == 401
     result = search(evaluations=None, generations=20)
     assert [line.generation for line in result.history] == list(range(1, 21))
+    assert search(evaluations=float("inf"), generations=20).history == result.history
     assert search(evaluations=None, seconds=0.05).stopped == "seconds"
     result = agdsl.search(agdsl.loads("<s> ::= 0..4"), lambda d: int(d.text), islands=2)
     assert (result.evaluations, result.stopped) == (10, "exhausted")

@@ -113,3 +113,9 @@ def test_a_change_in_a_file_that_the_fitness_reads_is_seen(change, tmp_path):
     (tmp_path / "changed").touch()
     with pytest.raises(agdsl.CheckpointError, match="another fitness"):
         agdsl.search(DIGITS, fitness, checkpoint=tmp_path / "c")
+
+
+@pytest.mark.parametrize("option", [{"evaluations": "5"}, {"target": "0"}, {"maximize": []}])
+def test_wrong_arguments_are_refused_by_name(option):
+    with pytest.raises(agdsl.UsageError, match=next(iter(option))):
+        agdsl.search(NUMBERS, lambda d: 0, **option)

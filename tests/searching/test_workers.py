@@ -64,6 +64,8 @@ def test_a_crash_or_a_hang_costs_one_candidate():
 def test_an_exception_in_a_worker_names_the_phenotype():
     with pytest.raises(agdsl.FitnessError, match=r"KeyError(.|\n)*phenotype: \d{4}"):
         run(lambda d: d.attrs["missing"], workers=2)
+    with pytest.raises(agdsl.FitnessError, match=r"cannot send the fitness of '\d{4}'"):
+        run(lambda d: (digit for digit in d.text), workers=2)
 
 
 def test_a_command_reads_the_phenotype_as_text(tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 All that shapes the result is counted in generations and evaluations, never in time.
 """
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -23,7 +24,7 @@ from agdsl.searching.run import Run
 from agdsl.searching.scores import as_tuple
 from agdsl.searching.scoring import Evaluator, Job
 
-# An epoch lasts an eighth of the generations so far, within these bounds. So a short search swaps often, and
+# An epoch lasts a quarter of the generations so far, within these bounds. So a short search swaps often, and
 # a long one spends next to nothing on it.
 SHORTEST_EPOCH, LONGEST_EPOCH = 5, 1000
 
@@ -167,7 +168,7 @@ class Archipelago:
         for island in self.islands:
             island.arrivals = self.islands[island.number - 1].emigrants
         self._crashed.clear()
-        self._epoch_end += min(max(self._epoch_end // 8, SHORTEST_EPOCH), LONGEST_EPOCH)
+        self._epoch_end += min(max(self._epoch_end // 4, SHORTEST_EPOCH), LONGEST_EPOCH)
 
     def _unlogged(self) -> Iterator[tuple[Island, Any, Generation]]:
         """The generations of this epoch, as if the islands had taken turns, with figures that are totals."""
@@ -239,4 +240,4 @@ class Archipelago:
 
 def _share(total: float, place: int, among: int) -> int:
     """A whole part of the total, which is larger for the first places."""
-    return int(-((place - total) // among))
+    return int(-((place - min(total, sys.maxsize)) // among))

@@ -10,6 +10,8 @@ import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from multiprocessing import resource_tracker
+from pickle import PicklingError
 from queue import LifoQueue
 from threading import Lock
 from typing import Any
@@ -113,6 +115,7 @@ class _Process:
             self._group = ProcessGroup() if os.name == "posix" else None
             self._pool = ProcessPoolExecutor(1, initializer=_join, initargs=[self._group and self._group.id])
             if self._group:  # The worker inherits this thread's mask, so Ctrl-C cannot hit it as it starts.
+                resource_tracker.ensure_running()  # Left to loky, starting this would undo the mask.
                 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             pool, loading = self._pool, self._pool.submit(_perform, self._key, self._payload, _stop)
         try:
@@ -157,6 +160,10 @@ class Workers:
                 yield from future.result()
             except TimeoutError:
                 yield TimedOut("nan")
+            except (TypeError, PicklingError) as error:
+                raise FitnessError(
+                    f"a worker cannot send the fitness of {part[0].text!r}: {error}"
+                ) from error
             except CrashError:
                 if self._runs_alone and len(part) == 1:
                     yield Crashed("nan")
