@@ -87,11 +87,16 @@ class Elite(Survival):
 
 
 class Drifting(Elite):
-    """Of those with the same loss it keeps the newest, whatever its size, and so crosses plateaus."""
+    """Of those with the same loss the newest leads, which crosses plateaus.
+
+    The smallest stays behind it, and none may be half as large again, so that drifting does not bloat.
+    """
 
     def _by_loss(self, individuals: list[Individual]) -> list[Individual]:
-        newest = {individual.loss: individual for individual in reversed(individuals)}
-        return [newest[loss] for loss in sorted(newest)]
+        smallest = {one.loss: one for one in sorted(individuals, key=attrgetter("size"), reverse=True)}
+        modest = [one for one in individuals if one.size <= 1.5 * smallest[one.loss].size]
+        newest = {one.loss: one for one in reversed(modest)}
+        return list(dict.fromkeys(one for loss in sorted(newest) for one in (newest[loss], smallest[loss])))
 
 
 class SteadyState(Survival):

@@ -85,3 +85,11 @@ def test_the_defaults_find_the_quartic():
         agdsl.search(grammar, error, agdsl.AntTAG(), target=1e-9, evaluations=10_000, seed=1).stopped
         == "target"
     )
+
+
+def test_a_colony_on_a_plateau_does_not_bloat():
+    grammar = agdsl.loads('<s> ::= "a".."z" | "a".."z" <s>')
+    result = agdsl.search(
+        grammar, lambda d: len(d.text) < 5, agdsl.AntTAG(restart=None), generations=150, seed=1
+    )
+    assert result.history[-1].mean_size < 25
