@@ -4,7 +4,7 @@ import ast
 from typing import Any
 
 from agdsl import ir
-from agdsl.analysis.references import local_names, uses
+from agdsl.analysis.references import uses
 from agdsl.engine.modes import Mode
 from agdsl.engine.points import Value
 from agdsl.engine.runtime import Guard
@@ -19,7 +19,7 @@ class Translator(CopyingTransformer):
     def __init__(self, scope: Scope, mode: Mode, namespace: Namespace, before: int | None) -> None:
         self.scope, self.mode, self.namespace, self.before = scope, mode, namespace, before
         self.out = scope.out
-        self._locals = local_names(scope.alternative)
+        self._locals = scope.code.local
         self._prelude: list[str] = []  # lines that the current statement needs first
 
     def visit(self, node: ast.AST) -> Any:

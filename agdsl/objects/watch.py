@@ -6,7 +6,6 @@ import sys
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Set
-from contextlib import suppress
 from functools import cached_property, partial
 from itertools import chain
 from operator import length_hint
@@ -25,8 +24,8 @@ _MOST_CACHES = 100
 _OUTER = 10  # containers of a larger value, whose lengths are compared at each derivation
 
 _HOLDERS = frozenset({tuple, frozenset, MethodType, partial, staticmethod, classmethod, property})
-# By package and name, so that none need be imported. Their pickles show all of their state.
-_PICKLED = frozenset(
+# Their bytes or their pickles show all of their state. They are named, so that none need be imported.
+_DIGESTED = frozenset(
     {"array.array", "_io.StringIO", "numpy.ndarray", "numpy.Generator", "numpy.RandomState", "random.Random"}
 )
 
@@ -36,7 +35,7 @@ class ChangedGlobal(Exception):
 
     def __init__(self, name: str, line: int) -> None:
         super().__init__(
-            f"a derivation changed `{name}`, or something in it, and the next one would see that; "
+            f"`{name}`, or something in it, was changed, and later derivations would see that; "
             "change a copy, or keep it in a `shared` attribute"
         )
         self.lineno = line
@@ -45,7 +44,8 @@ class ChangedGlobal(Exception):
 class Watch:
     """The values that no derivation may change. Between derivations, the host is free to.
 
-    Of an object whose class is not the grammar's, only `named_fields` count: the rest is its own business.
+    Of an object whose class is not the grammar's, only `named_fields` and public containers count.
+    It may keep a count of its calls, or a private cache.
     """
 
     def __init__(self, named_fields: Set[str] = frozenset()) -> None:
@@ -178,8 +178,8 @@ class Watched:
         if kind is FunctionType or isinstance(part, type):
             return self._add_definition(part) if part.__module__ == kinds.MODULE else []
         package = str(kind.__module__).partition(".")[0]
-        if f"{package}.{kind.__name__}" in _PICKLED:
-            self._add_pickled(part)
+        if f"{package}.{kind.__name__}" in _DIGESTED:
+            self.probe(_digest, part, _PROBE_COST + getattr(part, "size", 0) // 10)
         elif package == "pandas" and kind.__name__ in ("DataFrame", "Series"):
             self.probe(part.equals, part.copy(), 10 * _PROBE_COST + part.size // 10)
         elif package in ("builtins", "itertools") and isinstance(part, Iterator):
@@ -200,18 +200,18 @@ class Watched:
         self._keep(container, saved, len(container))
         return kinds.contents(container)
 
-    def _add_pickled(self, value: Any) -> None:
-        with suppress(Exception):  # An array may hold objects that have no pickle.
-            self.probe(_digest, value, _PROBE_COST + getattr(value, "size", 0) // 10)
-
     def _add_definition(self, definition: Any) -> list[Any]:
         if isinstance(definition, type):
             return [*definition.__bases__, *self._add_fields(definition, vars(definition))]
         held = [*(definition.__closure__ or ()), definition.__defaults__, definition.__kwdefaults__]
-        return held + self._add_fields(definition, vars(definition)) if vars(definition) else held
+        if vars(definition):
+            held += self._add_fields(definition, vars(definition))
+        return held
 
     def _add_instance(self, instance: Any) -> list[Any]:
-        fields, held = kinds.instance_dict(instance), []
+        fields = kinds.instance_dict(instance)
+        public = (value for name, value in (fields or {}).items() if not name.startswith("_"))
+        held = [value for value in public if type(value) in kinds.CONTAINERS]
         if fields is not None and (_is_open(instance) or self._lasting(instance, fields)):
             held += self._add_fields(instance, fields)
         if kinds.slots(type(instance)) and (_is_open(instance) or self._slot_values(instance)):

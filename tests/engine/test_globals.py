@@ -95,10 +95,13 @@ class Model:
     def score(self):
         self.calls += 1
 
+    def learn(self):
+        self.words.append("b")
 
-def test_of_a_hosts_object_only_the_fields_that_the_grammar_names_count():
+
+def test_a_hosts_object_may_count_its_calls_but_not_grow_a_list():
     model = Model()
-    g = agdsl.loads("param m = 0\n<s> ::= 'x' { m.score() } | 'y' { m.words.append(1) }", {"m": model})
+    g = agdsl.loads("param m = 0\n<s> ::= 'x' { m.score() } | 'y' { m.learn() }", {"m": model})
     assert [g.map([0]).text, g.map([0]).text, model.calls] == ["x", "x", 2]
     with pytest.raises(agdsl.BlockError, match="`m`"):
         g.map([1])
