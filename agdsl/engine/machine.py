@@ -112,13 +112,15 @@ class Engine:
         again = self.run(self.program(modes.Mode), (iter([*genome, END]),), genome.copy)
         return again if isinstance(again, tuple) and again[0] == outputs[0] else Restart()
 
-    def map_recording(self, genome: list[int]) -> Derivation:
+    def map_recording(self, genome: list[int], retry: bool = True) -> Derivation:
         """As `map`, for a caller that will want the record. Unless there is a veto, one pass gives both."""
         if len(genome) >= self.safe_length:
             return self.map(genome)
         codons, normal, record = [*genome, END], list[int](), Record()
         unread = iter(codons)
         outcome = self.run(self.program(Recording), (unread, normal, record), genome.copy)
+        if not retry and isinstance(outcome, Veto):
+            return Derivation(self, self._conclude(outcome, None), genome, len(normal))
         if type(outcome) is not tuple:
             return self.read(codons)
         record.genome = self.graph.pack(normal)
@@ -143,7 +145,7 @@ class Engine:
 
     def map_exactly(self, genome: list[int]) -> Derivation:
         """Map a genome that should meet no veto and leave no codon unread; otherwise it is not valid."""
-        result = self.map_recording(genome)
+        result = self.map_recording(genome, retry=False)
         if result.valid and result.genome != genome:
             return Derivation(self, f"{VETOED} a guard", genome, result.used)
         return result

@@ -76,14 +76,13 @@ _reals = lru_cache(256)(Reals)
 
 
 def size_of(options: Options) -> int:
+    if isinstance(options, (Reals, Characters)):
+        return max(options.size, 0)
     try:
-        return len(options)  # type: ignore[arg-type]
+        return len(options)
     except OverflowError:  # len() stops at 2**63
         assert isinstance(options, range)
         return options.index(options[-1]) + 1
-    except TypeError:
-        assert isinstance(options, Reals | Characters)
-        return max(options.size, 0)
 
 
 def below(rng: Random, size: int) -> int:
@@ -91,6 +90,8 @@ def below(rng: Random, size: int) -> int:
 
 
 def between(low: Any, high: Any) -> Options:
+    if type(low) is float and type(high) is float:  # Asking the abstract classes takes ten times as long.
+        return _reals(low, high)
     if (type(low) is int and type(high) is int) or (isinstance(low, Integral) and isinstance(high, Integral)):
         return range(int(low), int(high) + 1)
     if isinstance(low, Real) and isinstance(high, Real):

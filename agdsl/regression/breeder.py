@@ -7,6 +7,7 @@ neighbours have been tried.
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from random import Random
 from statistics import median
 from typing import Any
@@ -15,6 +16,7 @@ from attrs import field, frozen
 
 from agdsl.engine.choosers import Sampler
 from agdsl.engine.derivation import Derivation
+from agdsl.engine.flat import FlatTree
 from agdsl.engine.trace import Step
 from agdsl.engine.values import Options, Reals
 from agdsl.evolve.algorithm import Context, Individual, Serializer
@@ -28,7 +30,7 @@ from agdsl.evolve.survival import Survival
 from agdsl.formula import describe
 from agdsl.regression.tuning import START
 
-FOUNDERS, CHILDREN, IMMIGRANTS = 200, 100, 2  # the last two in each generation
+FOUNDERS, CHILDREN = 200, 140
 MIX = {
     "subtree_crossover": 4,
     "duplicate": 1,
@@ -63,12 +65,11 @@ class ParetoGE:
             Niches(context.rng, self.max_complexity),
             founders=FOUNDERS,
             children=CHILDREN,
-            immigrants=IMMIGRANTS,
         )
 
 
-class _Formula:
-    """A member of a niche. `children` is how many it can be expected to have had."""
+class _Member:
+    """A formula in a niche. `children` is how many it can be expected to have had."""
 
     def __init__(self, individual: Individual, children: float = 0) -> None:
         size, self.shape, self.terms, transcendentals, powers = describe(individual.derivation.text or "")
@@ -87,8 +88,8 @@ class Niches(Survival):
     def __init__(self, rng: Random, max_complexity: int) -> None:
         super().__init__(rng, SIMPLE + ACCURATE)
         self._max_complexity = max_complexity
-        self._simple: list[_Formula] = []  # both best first
-        self._accurate: list[_Formula] = []
+        self._simple: list[_Member] = []  # both best first
+        self._accurate: list[_Member] = []
         self._baseline = 0.0  # a typical error of a random formula
         self._admitted: dict[int, float] = {}  # for each error, the least complexity that has had it
 
@@ -106,11 +107,11 @@ class Niches(Survival):
         for place, formula in enumerate(self._simple):
             chance = 2 * (1 - (place + 0.5) / len(self._simple)) / len(self._simple)
             formula.children += len(newcomers) * chance
-        self.merge(newcomers)
+        self.merge([newcomer for newcomer in newcomers if newcomer.fresh or not self.members])
 
     def fill(self, individuals: list[Individual]) -> None:
         self.merge(individuals)
-        left_out = [_Formula(individual) for individual in individuals if individual not in self.members]
+        left_out = [_Member(individual) for individual in individuals if individual not in self.members]
         if self._accurate:
             self._keep(self._simple + left_out, self._accurate)
 
@@ -123,29 +124,29 @@ class Niches(Survival):
         single = [formula for formula in ranked if formula.terms == 1][:2]
         self._keep(self._ranked_simple(self._simple + admitted), ranked[:2] + single + ranked[2:ACCURATE])
 
-    def _keep(self, simple: list[_Formula], accurate: list[_Formula]) -> None:
+    def _keep(self, simple: list[_Member], accurate: list[_Member]) -> None:
         self._simple, self._accurate = simple, list(dict.fromkeys(accurate))
         self.members = sorted((formula.individual for formula in self._formulas()), key=_log_error)
 
-    def _formulas(self) -> list[_Formula]:
+    def _formulas(self) -> list[_Member]:
         return list(dict.fromkeys(self._simple + self._accurate))  # One may be in both.
 
-    def _novel(self, newcomers: list[Individual]) -> list[_Formula]:
+    def _novel(self, newcomers: list[Individual]) -> list[_Member]:
         """Formulas with the same error are most likely the same function, so only a simpler one is new."""
         if len(self._admitted) > MEMORY:
             self._admitted = {}
         novel = []
-        for formula in [_Formula(newcomer) for newcomer in newcomers if newcomer.loss < math.inf]:
+        for formula in [_Member(newcomer) for newcomer in newcomers if newcomer.loss < math.inf]:
             key = round(formula.error * 1e4)
             if formula.complexity < self._admitted.get(key, self._max_complexity):
                 self._admitted[key] = formula.complexity
                 novel.append(formula)
         return novel
 
-    def _ranked_simple(self, formulas: list[_Formula]) -> list[_Formula]:
+    def _ranked_simple(self, formulas: list[_Member]) -> list[_Member]:
         """By their Pareto front within their niche."""
         shapes: Counter[str] = Counter()
-        niches: dict[int, list[_Formula]] = {}
+        niches: dict[int, list[_Member]] = {}
         for formula in sorted(formulas, key=lambda f: f.error + f.complexity / 10):
             if formula.complexity <= SIMPLE_COMPLEXITY and formula.children < 10 * (5 + formula.complexity):
                 shapes[formula.shape] += 1
@@ -168,7 +169,7 @@ class Niches(Survival):
         }
 
     def restore(self, saved: Any, serializer: Serializer) -> None:
-        formulas = [_Formula(serializer.unpack(packed), children) for packed, children in saved["formulas"]]
+        formulas = [_Member(serializer.unpack(packed), children) for packed, children in saved["formulas"]]
         self._keep(*([formulas[index] for index in group] for group in saved["groups"]))
         self._baseline, self._admitted = saved["baseline"], dict(saved["admitted"])
 
@@ -204,7 +205,28 @@ class _ModestOperators(Operators):
 
 
 class _FormulaBreeder(Breeder):
-    """A grammar of formulas has many forms, so it takes more donors to hold them all."""
+    """Spends as little as it can on deriving, which costs a formula far more than scoring does."""
 
     operators = _ModestOperators
-    donor_count = 300
+    donor_count = FOUNDERS
+
+    def newcomers(self, count: int) -> list[Individual]:
+        """The first donors are also the founders."""
+        if self._births:
+            return super().newcomers(count)
+        donors = self.grower.grow(Random(self._donor_seed), self.donor_count, self.context.out_of_time)
+        self._donors = FlatTree.forest([donor.flat for donor in donors])
+        return self.individuals(donors[:count])
+
+    def _varied(
+        self, name: str, mothers: Sequence[Individual], fathers: Sequence[Individual]
+    ) -> list[Individual]:
+        """A copy of its mother is not mapped, and a child that a guard objects to is not repaired."""
+        children = []
+        for mother, child in zip(mothers, self._made(name, mothers, fathers), strict=True):
+            del self._spent[-1:]
+            if child and child[0] != mother.derivation.normal_genome:
+                children.append(Individual(self.engine.map_exactly(list(child[0]))))
+                if self.context.out_of_time():
+                    break
+        return children

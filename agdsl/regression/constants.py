@@ -37,5 +37,5 @@ def filled_in(text: str, scorer: FormulaScorer, scaling: Scaling) -> str:
     if not places:
         return text
     start = [(1 + place / 10, -math.inf, math.inf) for place in range(len(places))]  # unequal, to break ties
-    [(values, _)] = scorer.tune([dense], [start], scaling, 30, 1e-6)
+    values = scorer.tuned(dense, start, scaling, 30, 1e-6)
     return replace_constants(dense, lambda index: f"({values[index]!r})")

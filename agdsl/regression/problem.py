@@ -159,7 +159,7 @@ class Regression:
         if not reals:
             return derivation
         text = constants.template(_text(derivation), [real.value for real in derivation.reals])
-        [(values, _)] = self._scorer.tune([text], [reals], self.scaling_of(derivation), 40, 1e-5)
+        values = self._scorer.tuned(text, reals, self.scaling_of(derivation), 40, 1e-5)
         tuned = derivation.with_reals(values)
         return tuned if tuned.valid else derivation.with_reals([real[0] for real in reals])
 

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 
-from agdsl.formula import Functions, size_of
+from agdsl.formula import Array, Functions, size_of
 from agdsl.regression.dataset import Dataset
 from agdsl.regression.reference import Reference
 from agdsl.regression.scaling import Scaling
@@ -56,31 +55,34 @@ class FormulaScorer:
             sizes if all(sizes) else [size or size_of(text) for size, text in zip(sizes, texts, strict=True)]
         )
 
+    def tuned(
+        self, template: str, reals: Sequence[Bounded], scaling: Scaling, trials: int, tolerance: float
+    ) -> list[float]:
+        """The best values for the template's `c[0]`, `c[1]`, …."""
+        table = np.array(reals, float)
+        self.tune([template], table, np.array([0, len(table)]), scaling, trials, tolerance)
+        return table[:, 0].tolist()  # type: ignore[no-any-return]
+
     def tune(
         self,
         templates: Sequence[str],
-        reals: Sequence[Sequence[Bounded]],
+        reals: Array,
+        ends: Any,
         scaling: Scaling,
         trials: int,
         tolerance: float,
         slow: float = math.inf,
-    ) -> list[tuple[list[float], float]]:
-        """The best values for each template's `c[0]`, `c[1]`, …, and the mean squared error with them.
+    ) -> list[float]:
+        """Tune in place, for template i, the rows `ends[i]` to `ends[i + 1]`. Gives mean squared errors.
 
         Of those that need SciPy, only the first `slow` are tuned. The rest get an error of NaN.
         """
-        starts = [0, *accumulate(map(len, reals))]
-        table = np.fromiter(chain.from_iterable(chain.from_iterable(reals)), float).reshape(-1, 3)
         errors = [math.nan] * len(templates)
         if self.kernel:
-            errors = self.kernel.tune(templates, scaling, table, np.array(starts), trials, tolerance).tolist()
+            errors = self.kernel.tune(templates, scaling, reals, ends, trials, tolerance).tolist()
         for index, error in enumerate(errors):
-            if math.isnan(error) and slow > 0:
+            if slow > 0 and math.isnan(error):
                 slow -= 1
-                own = table[starts[index] : starts[index + 1]]
+                own = reals[ends[index] : ends[index + 1]]
                 errors[index] = self.reference.tune(templates[index], scaling, own, trials, tolerance)
-        values = table[:, 0].tolist()
-        return [
-            (values[start:stop], error)
-            for start, stop, error in zip(starts, starts[1:], errors, strict=False)
-        ]
+        return errors

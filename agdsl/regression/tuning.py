@@ -4,7 +4,7 @@ import math
 import zlib
 from collections.abc import Sequence
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from agdsl.evolve.pareto import layers
 from agdsl.formula import Array
 from agdsl.regression.constants import template
 from agdsl.regression.scaling import Scaling
-from agdsl.regression.scorer import Bounded, FormulaScorer
+from agdsl.regression.scorer import FormulaScorer
 
 START = (-3, -1.2)  # a fit starts between these powers of ten of a range's end
 COARSE_ROWS, FINE_ROWS = 64, 1024
@@ -24,13 +24,35 @@ TRIALS = 16
 MOST_STARTS, REDRAWN = 4, 12  # a formula gets as many starts as keep its constants within the second
 
 
-class _Fit(NamedTuple):
-    """Where the tuning of one candidate stands."""
+class _Fits(NamedTuple):
+    """Formulas with open constants. Formula i has the rows `ends[i]` to `ends[i + 1]` of `reals`."""
 
-    place: int  # in the batch
-    template: str
-    reals: Sequence[Bounded]
-    error: float = math.nan  # until the kernel has tried it
+    places: list[int]  # in the batch
+    templates: list[str]
+    reals: Array  # a row is a value, its low and its high
+    ends: Any
+
+    @classmethod
+    def of(cls, batch: Sequence[Derivation], places: Sequence[int]) -> "_Fits":
+        """For those that have real numbers."""
+        found, templates, numbers, ends = [], [], list[float](), [0]
+        for place in places:
+            own = list(chain.from_iterable(batch[place].reals))
+            if own:
+                found.append(place)
+                templates.append(template(batch[place].text or "", own[::3]))
+                numbers += own
+                ends.append(len(numbers) // 3)
+        return cls(found, templates, np.reshape(numbers, (-1, 3)), np.array(ends))
+
+    def take(self, indices: Any) -> "_Fits":
+        """Copies of these, which may repeat."""
+        counts = np.diff(self.ends)[indices]
+        ends = np.concatenate([[0], counts.cumsum()])
+        rows = np.repeat(self.ends[indices] - ends[:-1], counts) + np.arange(ends[-1])
+        indices = indices.tolist()
+        places, templates = [self.places[at] for at in indices], [self.templates[at] for at in indices]
+        return _Fits(places, templates, self.reals[rows], ends)
 
 
 def improved(
@@ -47,48 +69,37 @@ def improved(
     """
     most_by_scipy = 1 + len(batch) // 30  # it takes a thousand times as long as the kernel
     places = sorted(range(len(batch)), key=scores.__getitem__)
+    fits = _Fits.of(batch, places if scorer.kernel else places[:most_by_scipy])
+    if not fits.places:
+        return {}
     if scorer.kernel:
-        fits = _coarsely_fitted(scorer.sample(COARSE_ROWS), _unfitted(batch, places), scaling)
-        # One that the kernel declined has no error yet, and may be the best.
-        errors = [-math.inf if math.isnan(fit.error) else fit.error for fit in fits]
-        fits = [fits[at] for at in leading([sizes[fit.place] for fit in fits], errors, PROMISING)]
-    else:
-        fits = _unfitted(batch, places[:most_by_scipy])
-    templates, starts = [fit.template for fit in fits], [fit.reals for fit in fits]
-    results = scorer.sample(FINE_ROWS).tune(templates, starts, scaling, TRIALS, 1e-3, most_by_scipy)
+        fits = _promising(scorer.sample(COARSE_ROWS), fits, sizes, scaling)
+    errors = scorer.sample(FINE_ROWS).tune(
+        fits.templates, fits.reals, fits.ends, scaling, TRIALS, 1e-3, most_by_scipy
+    )
+    values = fits.reals[:, 0].tolist()
     tuned = {
-        fit.place: batch[fit.place].with_reals(values)
-        for fit, (values, error) in zip(fits, results, strict=True)
+        place: batch[place].with_reals(values[start:end])
+        for place, (start, end), error in zip(fits.places, pairwise(fits.ends.tolist()), errors, strict=True)
         if error < math.inf
     }
     return {place: derivation for place, derivation in tuned.items() if derivation.valid}
 
 
-def _coarsely_fitted(scorer: FormulaScorer, fits: list[_Fit], scaling: Scaling) -> list[_Fit]:
-    """The best of a few starts: the given numbers, and others with some of them drawn again."""
-    if not fits:
-        return []
-    attempts: list[_Fit] = []
-    firsts = []
-    for fit in fits:
-        firsts.append(len(attempts))
-        attempts += [fit] * min(max(REDRAWN // len(fit.reals), 1), MOST_STARTS)
-    counts = np.array([len(fit.reals) for fit in attempts])
-    ends = np.concatenate([[0], counts.cumsum()])
-    rows = chain.from_iterable(fit.reals for fit in attempts)
-    table = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 3)
+def _promising(scorer: FormulaScorer, fits: _Fits, sizes: Sequence[int], scaling: Scaling) -> _Fits:
+    """Those that lead from the best of a few starts: the given numbers, and others with some drawn again."""
+    starts = np.clip(REDRAWN // np.diff(fits.ends), 1, MOST_STARTS)
+    owners, firsts = np.repeat(np.arange(len(starts)), starts), starts.cumsum() - starts
+    attempts = fits.take(owners)
+    counts = np.diff(attempts.ends)
     chances = counts**-0.5
     chances[firsts] = 0
-    _redraw(table, np.repeat(chances, counts))
-    assert scorer.kernel
-    templates = [fit.template for fit in attempts]
-    errors = scorer.kernel.tune(templates, scaling, table, ends, TRIALS, 1e-2).tolist()
-    reals, bounds = table.tolist(), ends.tolist()
-    best = [min(range(*own), key=errors.__getitem__) for own in pairwise([*firsts, len(attempts)])]
-    return [
-        _Fit(fit.place, fit.template, reals[bounds[at] : bounds[at + 1]], errors[at])
-        for fit, at in zip(fits, best, strict=True)
-    ]
+    _redraw(attempts.reals, np.repeat(chances, counts))
+    found = scorer.tune(attempts.templates, attempts.reals, attempts.ends, scaling, TRIALS, 1e-2, slow=0)
+    errors = np.where(np.isnan(found), -math.inf, found)  # One that the kernel declined may be the best.
+    best = np.lexsort((errors, owners))[firsts]
+    chosen = leading([sizes[place] for place in fits.places], errors[best].tolist(), PROMISING)
+    return attempts.take(best[chosen])
 
 
 def leading(sizes: Sequence[int], errors: Sequence[float], share: float) -> list[int]:
@@ -96,16 +107,6 @@ def leading(sizes: Sequence[int], errors: Sequence[float], share: float) -> list
     depths = layers(list(zip(sizes, errors, strict=True)))
     deepest = sorted(depths)[int(share * len(depths))] if depths else 0
     return [place for place, depth in enumerate(depths) if depth <= deepest]
-
-
-def _unfitted(batch: Sequence[Derivation], places: Sequence[int]) -> list[_Fit]:
-    """For those that have real numbers."""
-    fits = []
-    for place in places:
-        text, reals = batch[place].text or "", batch[place].reals
-        if reals:
-            fits.append(_Fit(place, template(text, [real.value for real in reals]), reals))
-    return fits
 
 
 def _redraw(table: Array, chances: Array) -> None:

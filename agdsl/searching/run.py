@@ -57,11 +57,10 @@ class Run(Search):
         self.signals.check()
         try:
             with blamed("the problem"):
-                sizes = list(problem.sizes(batch)) if hasattr(problem, "sizes") else None
                 refined = list(problem.refine(batch, scores)) if hasattr(problem, "refine") else []
                 for index, derivation, _ in refined:
-                    if sizes:
-                        sizes[index] = problem.size(derivation)
+                    batch[index] = derivation
+                sizes = list(problem.sizes(batch)) if hasattr(problem, "sizes") else None
         except Error:
             self.take(scores)
             raise
