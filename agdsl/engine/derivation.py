@@ -49,7 +49,6 @@ class Deriver(Protocol):
     graph: points.ChoiceGraph
     wiring: Wiring
 
-    def outputs(self, genome: list[int]) -> Outputs: ...
     def tree(self, genome: list[int]) -> tree.Node: ...
     def flat_tree(self, genome: Sequence[int]) -> FlatTree: ...
     def record(self, genome: list[int]) -> Record: ...
@@ -88,8 +87,7 @@ class Derivation:
         wiring = self._engine.wiring
         if self.text is None or not wiring.root:
             return {}
-        outputs = self.outcome if len(self.outcome) > 1 else self._engine.outputs(self.genome)
-        return tree.attributes(zip(wiring.root, outputs[1:], strict=True), wiring.cells)
+        return tree.attributes(zip(wiring.root, self.outcome[1:], strict=True), wiring.cells)
 
     @_Lazy
     def tree(self) -> tree.Node | None:

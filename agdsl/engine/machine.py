@@ -184,9 +184,6 @@ class Engine:
 
     # These derive a valid genome once more, in a mode that records what is asked for.
 
-    def outputs(self, genome: list[int]) -> Outputs:
-        return self._again(modes.Mode, genome, tuple)[0]
-
     def tree(self, genome: list[int]) -> tree.Node:
         outputs, _ = self._again(modes.TreeBuilding, genome, tuple)
         return tree.finished(outputs[0], self.wiring.cells)

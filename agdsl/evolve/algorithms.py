@@ -22,7 +22,7 @@ MUTATIONS = {"subtree_mutation": 1.0, "wrap_mutation": 1, "hoist": 1, "retouch":
 CROSSOVERS = {"subtree_crossover": 1.0, "branch_crossover": 1, "wrap_crossover": 1, "two_point_crossover": 2}
 SCOUTING = {"branch_crossover": 4.0, "wrap_crossover": 2}
 
-ELITE = 10  # the members of a scout or a colony
+ELITE = 10  # the members of a scout; a colony that has no others beside it has more
 SCOUT_CHILDREN, SCOUT_IMMIGRANTS, SCOUT_PATIENCE = 27, 3, 4
 LEAST_TREES = 5  # With fewer ways to grow, a bias tells colonies apart too little.
 VETERANS, VETERANS_RAMP = 150, 200  # AntTAG's long-lived members, and the iterations until they breed in full
@@ -242,7 +242,7 @@ class AntTAG:
             return Population(
                 context,
                 Colony(context, mix, self.rho, self.floor, adaptive=True),
-                (Elite if has_shapes else Drifting)(rng, ELITE, tournament=2 * ELITE),
+                (Elite if has_shapes else Drifting)(rng, 4 * ELITE, tournament=3 * ELITE),
                 founders=self.ants + self.crossovers,
                 children=self.crossovers,
                 immigrants=self.ants,
