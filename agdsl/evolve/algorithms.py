@@ -23,7 +23,7 @@ CROSSOVERS = {"subtree_crossover": 1.0, "branch_crossover": 1, "wrap_crossover":
 SCOUTING = {"branch_crossover": 4.0, "wrap_crossover": 2}
 
 ELITE = 10  # the members of a scout; a colony that has no others beside it has more
-SCOUT_CHILDREN, SCOUT_IMMIGRANTS, SCOUT_PATIENCE = 27, 3, 4
+SCOUT_CHILDREN, SCOUT_IMMIGRANTS = 27, 3
 LEAST_TREES = 5  # With fewer ways to grow, a bias tells colonies apart too little.
 VETERANS, VETERANS_RAMP = 150, 200  # AntTAG's long-lived members, and the iterations until they breed in full
 
@@ -94,15 +94,13 @@ class Evolution:
             population.batches = size / population.children
         elif scouts and scouts.engine.graph.branches and self.restart and size >= 3 * room:
             elite = Elite(context.rng, ELITE, self.selection)
-            population.scout = _scout(
-                context, scouts, elite, SCOUT_CHILDREN, SCOUT_IMMIGRANTS, SCOUT_PATIENCE
-            )
+            population.scout = _scout(context, scouts, elite, SCOUT_CHILDREN, SCOUT_IMMIGRANTS)
             population.children -= room
         return population
 
 
 def _scout(
-    context: Context, breeder: Breeder, elite: Elite, children: int, immigrants: int, patience: int
+    context: Context, breeder: Breeder, elite: Elite, children: int, immigrants: int, patience: int = 4
 ) -> Population:
     return Population(
         evolve(context, known=()),
@@ -140,13 +138,8 @@ class GE(Evolution):
         limits: dict[str, Any] = {"max_codons": self.max_codons, "wraps": self.wraps}
         if self.crossover is None and self.mutation is None:
             breeder = Breeder(context, grower, MUTATIONS | CROSSOVERS, adaptive=True, **limits)
-            scouts = Breeder(
-                context,
-                Adjoining(engine, self.max_depth, self.initial_depth),
-                SCOUTING,
-                biased=True,
-                **limits,
-            )
+            chains = Adjoining(engine, self.max_depth, self.initial_depth)
+            scouts = Breeder(context, chains, SCOUTING, biased=True, **limits)
             return self._population(context, breeder, scouts)
         crossover = _PATTEN_AND_RYAN["crossover"] if self.crossover is None else self.crossover
         mutation = _PATTEN_AND_RYAN["mutation"] if self.mutation is None else self.mutation
@@ -191,18 +184,10 @@ class TAG3P(Evolution):
         if self.linear:
             return self._population(context, ChainBreeder(context, self.max_length, self.crossover))
         engine = context.grammar.tag.search_engine
-        breeder = TreeBreeder(
-            context,
-            Adjoining(engine),
-            _mix(
-                self.crossover,
-                CROSSOVERS | SCOUTING,
-                MUTATIONS | {"subtree_mutation": 2, "codon_mutation": 1},
-            ),
-        )
-        return self._population(
-            context, breeder, TreeBreeder(context, Adjoining(engine), SCOUTING, biased=True)
-        )
+        mutations = MUTATIONS | {"subtree_mutation": 2, "codon_mutation": 1}
+        mix = _mix(self.crossover, CROSSOVERS | SCOUTING, mutations)
+        scouts = TreeBreeder(context, Adjoining(engine), SCOUTING, biased=True)
+        return self._population(context, TreeBreeder(context, Adjoining(engine), mix), scouts)
 
 
 @frozen(kw_only=True)
@@ -239,10 +224,11 @@ class AntTAG:
         mix, tag, rng = MUTATIONS | CROSSOVERS, context.grammar.tag, context.rng
         has_shapes = len(tag.auxiliary) >= LEAST_TREES
         if not (self.restart and has_shapes):
+            survival = Elite if has_shapes else Drifting
             return Population(
                 context,
                 Colony(context, mix, self.rho, self.floor, adaptive=True),
-                (Elite if has_shapes else Drifting)(rng, 4 * ELITE, tournament=3 * ELITE),
+                survival(rng, 4 * ELITE, tournament=3 * ELITE),
                 founders=self.ants + self.crossovers,
                 children=self.crossovers,
                 immigrants=self.ants,

@@ -65,8 +65,9 @@ class PheromoneTable(dict[Hole, Odds]):
             self.laid[hole] = None
 
     def by_name(self) -> Pheromone:
+        """The rows on which pheromone has been laid or, before any has, all of them."""
         table: Chances = {}
-        for hole in sorted(self.laid, key=lambda hole: hole.number):
+        for hole in sorted(self.laid or self.moves.holes, key=lambda hole: hole.number):
             if len(hole.moves) > 1:
                 odds, row = self[hole], dict.fromkeys((move.name for move in hole.moves), 0.0)
                 for move, (low, high) in zip(hole.moves, pairwise([0.0, *odds]), strict=True):

@@ -93,3 +93,9 @@ def test_a_colony_on_a_plateau_does_not_bloat():
         grammar, lambda d: len(d.text) < 5, agdsl.AntTAG(restart=None), generations=150, seed=1
     )
     assert result.history[-1].mean_size < 25
+
+
+def test_a_search_that_ends_at_once_shows_the_first_odds():
+    grammar = agdsl.load(agdsl.example_path("quartic_trees"))
+    learnt = agdsl.search(grammar, sines, agdsl.AntTAG(), evaluations=1, seed=1).learnt
+    assert sum(learnt["sin"][()].values()) == pytest.approx(1)
