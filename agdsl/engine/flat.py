@@ -20,7 +20,6 @@ NormalGenome = Any  # bytes or tuple[int, ...]
 Subtree = tuple[int, int, int, int, int]
 
 _END = itemgetter(2)
-_FARTHEST = 48  # subtrees passed in looking for an ancestor, so that a forest is not searched to its end
 
 
 class Record:
@@ -90,15 +89,6 @@ class FlatTree(Record):
     def leaf(self, position: int) -> Subtree:
         """The smallest subtree that ends with this codon."""
         return self.subtrees[bisect_left(self.subtrees, position + 1, key=_END)]
-
-    def enclosing(self, subtree: Subtree, point: int) -> Subtree | None:
-        """The nearest subtree of that point above this one."""
-        _, start, end, _, _ = subtree
-        at = bisect_left(self.subtrees, end, key=_END)
-        for other in self.subtrees[at : at + _FARTHEST]:
-            if other[1] <= start and other[0] == point and other is not subtree:
-                return other
-        return None
 
     def grafted(self, cut: Subtree, donor: "FlatTree", graft: Subtree) -> tuple[NormalGenome, str]:
         """The genome and the text, with one of the donor's subtrees in place of `cut`."""

@@ -70,7 +70,6 @@ class Breeder(Breeding):
     An `adaptive` mix favours those that have lately paid. A `biased` grower has a new bias at each restart.
     """
 
-    operators = Operators
     donor_count = DONORS
 
     def __init__(
@@ -86,7 +85,7 @@ class Breeder(Breeding):
     ) -> None:
         self.context, self.rng, self.engine = context, context.rng, grower.engine
         self.grower = self.donor_grower = grower
-        self._operators = self.operators(self.engine.graph, self.rng)
+        self._operators = Operators(self.engine.graph, self.rng)
         weights = {name: mix[name] for name in mix if NAMED[name][0] not in self._operators.useless}
         if adaptive and self.engine.graph.plain:
             weights |= {name: mix[name] * CODON_SHARE for name in CODON_OPERATORS if name in mix}

@@ -26,8 +26,6 @@ NAMED = {
     "two_point_crossover": ("two_point", "father"),
     "subtree_mutation": ("replace", "donors"),
     "wrap_mutation": ("wrap", "donors"),
-    "reshape": ("reshape", "donors"),
-    "duplicate": ("replace", "mother"),
     "hoist": ("hoist", "mother"),
     "retouch": ("retouch", "mother"),
     "codon_mutation": ("mutate_codon", "mother"),
@@ -70,19 +68,12 @@ class Operators:
             return None
         top, foot = other.levels[int(self.random() * len(other.levels))]
         cut = self._subtree(tree, top[0])
-        return _adjoined(tree, cut, cut, other, top, foot) if cut else None
-
-    def reshape(self, tree: FlatTree, other: FlatTree) -> Child | None:
-        """Put a new subtree around a part of the old one, as from cos(v/c) to sqrt(1 + v/c)."""
-        if len(tree.subtrees) < 2:
+        if not cut:
             return None
-        at = int(self.random() * (len(tree.subtrees) - 1))
-        kept = tree.subtrees[at]
-        ancestors = [subtree for subtree in tree.subtrees[at + 1 :] if subtree[1] <= kept[1]]
-        cut = ancestors[int(self.random() ** 2 * len(ancestors))]
-        foot = self._subtree(other, kept[0])
-        top = foot and other.enclosing(foot, cut[0])
-        return _adjoined(tree, cut, kept, other, top, foot) if top and foot else None
+        _, start, end, left, right = top
+        genome = other.genome[start : foot[1]] + tree.genome[cut[1] : cut[2]] + other.genome[foot[2] : end]
+        text = f"{other.text[left : foot[3]]}{tree.text[cut[3] : cut[4]]}{other.text[foot[4] : right]}"
+        return tree.replaced(cut, genome, text)
 
     def hoist(self, tree: FlatTree, other: FlatTree) -> Child | None:
         """Take one level out, which undoes an adjunction."""
@@ -137,16 +128,6 @@ class Operators:
     def _subtree(self, tree: FlatTree, point: int) -> Subtree | None:
         matches = tree.by_point.get(point)
         return matches[int(self.random() * len(matches))] if matches else None
-
-
-def _adjoined(
-    tree: FlatTree, cut: Subtree, kept: Subtree, other: FlatTree, top: Subtree, foot: Subtree
-) -> Child:
-    """In place of `cut`, the other's subtree `top`, with `kept` in place of its `foot`."""
-    _, start, end, left, right = top
-    genome = other.genome[start : foot[1]] + tree.genome[kept[1] : kept[2]] + other.genome[foot[2] : end]
-    text = f"{other.text[left : foot[3]]}{tree.text[kept[3] : kept[4]]}{other.text[foot[4] : right]}"
-    return tree.replaced(cut, genome, text)
 
 
 def mutated(rng: Random, genome: Sequence[int]) -> list[int]:

@@ -18,28 +18,19 @@ from agdsl.engine.choosers import Sampler
 from agdsl.engine.derivation import Derivation
 from agdsl.engine.flat import FlatTree
 from agdsl.engine.trace import Step
-from agdsl.engine.values import Options, Reals
+from agdsl.engine.values import Reals
 from agdsl.evolve.algorithm import Context, Individual, Serializer
 from agdsl.evolve.algorithms import within
 from agdsl.evolve.breeder import Breeder
 from agdsl.evolve.growing import Grower
-from agdsl.evolve.operators import Operators
 from agdsl.evolve.pareto import layers
 from agdsl.evolve.population import Population
 from agdsl.evolve.survival import Survival
 from agdsl.formula import describe
 from agdsl.regression.tuning import START
 
-FOUNDERS, CHILDREN = 200, 140
-MIX = {
-    "subtree_crossover": 4,
-    "duplicate": 1,
-    "subtree_mutation": 6,
-    "wrap_mutation": 6,
-    "reshape": 6,
-    "hoist": 3,
-    "retouch": 2,
-}
+FOUNDERS, CHILDREN = 200, 130
+MIX = {"subtree_crossover": 2, "subtree_mutation": 3, "wrap_mutation": 3, "hoist": 1}
 SIMPLE, ACCURATE = 150, 8  # members of each group
 # The accurate group's share of parents. Once it fits this closely the data has next to no noise, and a
 # closer approximation is worth less than the chance of finding the law.
@@ -197,17 +188,9 @@ class _SmallFormulas(Grower):
         return self.engine.derive_with(_ModestSampler(rng, self.engine.max_steps, None, 6, 25))[0]
 
 
-class _ModestOperators(Operators):
-    """The tuner moves constants a little, so mutation draws them again."""
-
-    def other_value(self, options: Options, index: int) -> int:
-        return _modest(self.rng, options) if type(options) is Reals else super().other_value(options, index)
-
-
 class _FormulaBreeder(Breeder):
     """Spends as little as it can on deriving, which costs a formula far more than scoring does."""
 
-    operators = _ModestOperators
     donor_count = FOUNDERS
 
     def newcomers(self, count: int) -> list[Individual]:

@@ -103,9 +103,10 @@ def _prunings(derivation: Derivation, grammar: Grammar, problem: Regression) -> 
     """
     tree, size = derivation.flat, problem.size(derivation)
     genome, rules = tree.genome, set(map(id, grammar.engine.graph.rules.values()))
-    cuts = set()
-    for kept in (subtree for subtree in tree.subtrees if subtree[0] in rules):
-        for cut in filter(None, (tree.enclosing(kept, rule) for rule in rules)):
+    nodes, cuts = [subtree for subtree in tree.subtrees if subtree[0] in rules], set()
+    for at, kept in enumerate(nodes):
+        nearest_by_rule = {above[0]: above for above in reversed(nodes[at + 1 :]) if above[1] <= kept[1]}
+        for cut in nearest_by_rule.values():
             first_alternative = () if cut[0] == kept[0] else (0,)
             cuts.add((*genome[: cut[1]], *first_alternative, *genome[kept[1] : kept[2]], *genome[cut[2] :]))
     mapped = (grammar.engine.map_exactly(list(cut)) for cut in sorted(cuts, key=lambda cut: (-len(cut), cut)))
