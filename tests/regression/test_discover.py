@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import agdsl
+from agdsl.engine.machine import Engine
 from agdsl.errors import DataError
 from agdsl.evolve.pareto import layers
 from agdsl.formula import parse
 from agdsl.lib import Unit
-from agdsl.regression import Regression, discover
+from agdsl.regression import ParetoGE, Regression, discover
 from agdsl.regression.discover import SEARCH_ROWS
 from agdsl.regression.front import pick, polished
 
@@ -146,3 +147,18 @@ def test_islands_share_the_budget():
     one, two = (discover(problem, seed=1, evaluations=600, islands=count).result for count in (1, 2))
     assert one.evaluations == two.evaluations == 600
     assert one.counts != two.counts and problem.score([two.best]) == [two.fitness]
+
+
+def test_an_evaluation_costs_about_two_derivations(monkeypatch):
+    """One for the child. Repeats, tuned numbers and parents' trees share the other."""
+    runs, run = [], Engine.run
+    monkeypatch.setattr(Engine, "run", lambda *arguments: runs.append(1) or run(*arguments))
+    noisy = np.sin(a * b) / b + np.random.default_rng(0).normal(0, 0.01, len(a))
+    found = discover(Regression(X, noisy), evaluations=4000, seed=0)
+    assert found.result.evaluations == 4000 and len(runs) < 2.3 * 4000
+
+
+@pytest.mark.parametrize("rules, formulas", [('<e> ::= "x0"', 1), ('<e> ::= "x0" | "x1" | "x0*x1"', 3)])
+def test_pareto_ge_stops_when_a_language_is_used_up(rules, formulas):
+    result = discover(Regression(X, np.sin(a)), agdsl.loads(rules), algorithm=ParetoGE(), seconds=60).result
+    assert (result.stopped, result.evaluations) == ("exhausted", formulas)
