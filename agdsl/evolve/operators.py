@@ -12,7 +12,6 @@ from agdsl.engine.points import ChoiceGraph, Value
 from agdsl.engine.values import Characters, Options, Reals, below, size_of
 
 CODON_BITS = 30  # the most that CPython divides in one step
-TWICE = 0.4  # the share of point mutations that change two places
 
 # A genome and its text. Without a text, or in a grammar that is not plain, the genome has to be mapped.
 Child = tuple[NormalGenome, str] | tuple[Sequence[int], None]
@@ -83,19 +82,15 @@ class Operators:
         return tree.grafted(top, tree, foot)
 
     def retouch(self, tree: FlatTree, other: FlatTree) -> Child | None:
-        """Change the value of a range or a `from`, or of two."""
+        """Change the value of a range or a `from`."""
         if not tree.values:
             return None
-        genome, changes = list(tree.genome), self._once_or_twice()
-        for _ in range(changes):
-            at, options = tree.values[int(self.random() * len(tree.values))]
-            is_stale = isinstance(options, list) and not self._plain  # A block may have changed it since.
-            genome[at] = (
-                self.rng.getrandbits(CODON_BITS) if is_stale else self.other_value(options, genome[at])
-            )
-        if changes > 1 or not self._plain:
-            return genome, None
-        return tree.replaced(tree.leaf(at), type(tree.genome)([genome[at]]), str(options[genome[at]]))
+        at, options = tree.values[int(self.random() * len(tree.values))]
+        is_stale = isinstance(options, list) and not self._plain  # A block may have changed it since.
+        codon = self.rng.getrandbits(CODON_BITS) if is_stale else self.other_value(options, tree.genome[at])
+        if self._plain:
+            return tree.replaced(tree.leaf(at), type(tree.genome)([codon]), str(options[codon]))
+        return [*tree.genome[:at], codon, *tree.genome[at + 1 :]], None
 
     def other_value(self, options: Options, index: int) -> int:
         """A number or a character is as often moved a little as drawn again."""
@@ -110,20 +105,13 @@ class Operators:
         return min(max(index + step, 0), size - 1)
 
     def mutate_codon(self, tree: FlatTree, other: FlatTree) -> Child:
-        genome = tree.codons
-        for _ in range(self._once_or_twice()):
-            genome = mutated(self.rng, genome)
-        return genome, None
+        return mutated(self.rng, tree.codons), None
 
     def two_point(self, tree: FlatTree, other: FlatTree) -> Child:
         """It cuts both genomes at the same places, for grammars in which position carries meaning."""
         shared = min(len(tree.genome), len(other.genome)) + 1
         start, end = sorted((int(self.random() * shared), int(self.random() * shared)))
         return [*tree.codons[:start], *other.codons[start:end], *tree.codons[end:]], None
-
-    def _once_or_twice(self) -> int:
-        """Two changes at once can trade one thing for another, where a constraint bars either alone."""
-        return 2 if self.random() < TWICE else 1
 
     def _subtree(self, tree: FlatTree, point: int) -> Subtree | None:
         matches = tree.by_point.get(point)

@@ -90,7 +90,7 @@ def test_retouch_changes_only_values():
     g = agdsl.loads('<s> ::= 0..2 ("+" | "-") "a".."b"')
     operators, tree = Operators(g.engine.graph, Random(0)), g.parse("1-a").flat
     texts = {g.map(operators.retouch(tree, tree)[0]).text for _ in range(300)}
-    assert texts == {f"{number}-{letter}" for number in range(3) for letter in "ab"}
+    assert texts == {"0-a", "1-a", "2-a", "1-b"}
 
 
 def depth(node):

@@ -1,17 +1,21 @@
 """The suite with each mechanism of the search switched off in turn."""
 
 import math
+from contextlib import nullcontext
+from itertools import chain
 from statistics import geometric_mean, mean
 from unittest.mock import patch
 
 import agdsl
-from agdsl.evolve import algorithms, ants, breeder, growing, operators, survival
+from agdsl.evolve import algorithms, ants, breeder, growing, survival
 from benchmarks import suite
 from benchmarks.measure import in_parallel, table
 
-SEEDS = 8
+SEEDS = 12
+FULL_SEEDS = 36  # for the algorithm with nothing switched off, whose luck would show in every row
 POLYNOMIALS = ["quartic, one rule", "quartic, prefix", "polynomial of degree 6"]
 GROUPS = {
+    "polynomials": POLYNOMIALS,
     "circuits and trail": ["even parity of 5", "multiplexer of 11", "Santa Fe trail"],
     "tour and knapsack": ["tour of 20 cities", "knapsack of 40 items"],
     "strings": ["string, recursive", "string, fixed length"],
@@ -36,24 +40,22 @@ def by_loss(individuals, count):
     return sorted(individuals, key=survival.rank)
 
 
-NOTHING = replaced(operators, "TWICE", operators.TWICE)
 # By algorithm, what is switched off: the settings or the patch that does it.
 VARIANTS = {
     "GE": {
-        "nothing": ({}, NOTHING),
+        "nothing": ({}, nullcontext),
         **{
             f"`{name}`": ({}, without_operator(name)) for name in algorithms.MUTATIONS | algorithms.CROSSOVERS
         },
-        "two changes at once": ({}, replaced(operators, "TWICE", 0)),
         "the adaptive mix": ({}, replaced(breeder.Mix, "learn", lambda mix, scored: None)),
         "ranking by size": ({}, replaced(survival, "by_loss_and_size", by_loss)),
         "scouts": ({}, replaced(algorithms, "SCOUT_CHILDREN", math.inf)),
         "the scouts' bias": ({}, replaced(growing, "random_biases", unbiased)),
-        "restarts": ({"restart": 10**9}, NOTHING),
+        "restarts": ({"restart": 10**9}, nullcontext),
     },
     "AntTAG": {
-        "nothing": ({}, NOTHING),
-        "pheromone": ({"rho": 1.0}, NOTHING),
+        "nothing": ({}, nullcontext),
+        "pheromone": ({"rho": 1.0}, nullcontext),
         "the colonies' bias": ({}, replaced(ants, "random_biases", unbiased)),
         "veterans": ({}, replaced(algorithms, "VETERANS_RAMP", 10**9)),
         "drift": ({}, replaced(algorithms, "Drifting", survival.Elite)),
@@ -65,27 +67,28 @@ def run(options):
     cases = [(algorithm, variant, options.quick) for algorithm in VARIANTS for variant in VARIANTS[algorithm]]
     found = dict(zip(cases, in_parallel(means, cases), strict=True))
     rows = []
-    for (algorithm, variant, _), own in found.items():
-        full = found[algorithm, "nothing", options.quick]
-        groups = [POLYNOMIALS, *GROUPS.values()]
-        ratios = [geometric_mean(own[name] / full[name] for name in names) for names in groups]
+    for (algorithm, variant, _), (costs, sizes) in found.items():
+        full_costs, full_sizes = found[algorithm, "nothing", options.quick]
+        ratios = [ratio(costs, full_costs, names) for names in GROUPS.values()]
+        ratios.append(ratio(sizes, full_sizes, sizes))
         if variant != "nothing":
-            rows.append([algorithm, variant, *(f"{ratio:.2f}" for ratio in ratios)])
-    return table(f"algorithm | without | polynomials | {' | '.join(GROUPS)}", rows)
+            rows.append([algorithm, variant, *(f"{each:.2f}" for each in ratios)])
+    return table(f"algorithm | without | {' | '.join(GROUPS)} | length of texts", rows)
+
+
+def ratio(own, full, names):
+    return geometric_mean(own[name] / full[name] for name in names)
 
 
 def means(algorithm, variant, quick):
-    """By problem, the mean evaluations spent on a polynomial, and the mean final error on the others."""
+    """By problem, the mean cost and the mean size. The cost is the error, or a polynomial's evaluations."""
     settings, switched_off = VARIANTS[algorithm][variant]
-    found = {}
+    chosen = getattr(agdsl, algorithm)(**settings)
+    seeds = range(1 if quick else FULL_SEEDS if variant == "nothing" else SEEDS)
+    costs, sizes = {}, {}
     with switched_off():
-        for name in [*POLYNOMIALS, *(name for names in GROUPS.values() for name in names)]:
-            seeds = range(1 if quick else SEEDS * (2 if name in POLYNOMIALS else 1))
-            runs = [
-                suite.searched(suite.PROBLEMS[name], getattr(agdsl, algorithm)(**settings), seed)
-                for seed in seeds
-            ]
-            found[name] = (
-                mean(run.evaluations if name in POLYNOMIALS else run.fitness for run in runs) or 1e-3
-            )
-    return found
+        for name in chain.from_iterable(GROUPS.values()):
+            runs = [suite.searched(suite.PROBLEMS[name], chosen, seed) for seed in seeds]
+            costs[name] = mean(run.evaluations if name in POLYNOMIALS else run.fitness for run in runs)
+            sizes[name] = mean(run.mean_size for run in runs)
+    return {name: cost or 1e-3 for name, cost in costs.items()}, sizes

@@ -1,9 +1,11 @@
 """A spread of problems on which to judge a search. Every fitness is cheap, and is minimised."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from itertools import pairwise
 from random import Random
+from statistics import mean
 from typing import NamedTuple
 
 import numpy as np
@@ -201,18 +203,23 @@ ALGORITHMS = ("GE", "GGGP", "TAG3P", "AntTAG")
 
 
 class Run(NamedTuple):
-    """How a run ended. `characters` is its best's length, and `mean_size` that of its last generation."""
+    """How a run ended. `mean_size` is the mean length of the last 200 texts that it scored."""
 
     fitness: float
     evaluations: int
-    characters: int
     mean_size: float
 
 
 def searched(problem, algorithm, seed):
+    fitness, lengths = problem.fitness(seed), deque(maxlen=200)
+
+    def measuring(derivation):
+        lengths.append(len(derivation.text))
+        return fitness(derivation)
+
     budget = {"evaluations": problem.evaluations, "target": problem.target}
-    result = agdsl.search(problem.load(), problem.fitness(seed), algorithm, seed=seed, **budget)
-    return Run(result.fitness, result.evaluations, len(result.best.text), result.history[-1].mean_size)
+    result = agdsl.search(problem.load(), measuring, algorithm, seed=seed, **budget)
+    return Run(result.fitness, result.evaluations, mean(lengths))
 
 
 def sampled(problem, seed):
@@ -224,5 +231,4 @@ def sampled(problem, seed):
             scores[derivation.text] = math.inf if math.isnan(score) else score
             if score == problem.target or len(scores) == problem.evaluations:
                 break
-    best = min(scores, key=scores.get)
-    return Run(scores[best], len(scores), len(best), sum(map(len, scores)) / len(scores))
+    return Run(min(scores.values()), len(scores), mean(map(len, scores)))
