@@ -13,6 +13,7 @@ from agdsl.evolve import pareto, selection
 from agdsl.evolve.algorithm import Individual, Serializer
 
 ROUNDING = 1e-12  # the share by which two losses may differ through rounding alone
+COARSE = 0.5  # A fitness is coarse while it has fewer values than this share of the population.
 
 rank = attrgetter("loss", "size")
 
@@ -132,7 +133,8 @@ def by_loss_and_size(individuals: list[Individual], count: int) -> list[Individu
     """Best first, by Pareto layers of loss and size, which keeps small parts and curbs bloat.
 
     Every fourth place goes to the fittest that is left. Equal losses mostly mean the same behaviour in other
-    words, so all but the smallest go to the back.
+    words, so all but the smallest go to the back. That is not so of a coarse fitness, such as a count of
+    errors. There they are right in different parts, which crossover can join, and size only breaks ties.
     """
     fittest: list[Individual] = []
     repeats: list[Individual] = []
@@ -147,6 +149,8 @@ def by_loss_and_size(individuals: list[Individual], count: int) -> list[Individu
             fittest[-1] = individual
         else:
             repeats.append(individual)
+    if len(fittest) < COARSE * count:
+        return sorted(individuals, key=rank)
     layered = chain.from_iterable(pareto.layered(fittest, list(map(attrgetter("size"), fittest))))
     ranked = dict.fromkeys(chain.from_iterable(zip_longest(fittest[: count // 2], layered, layered, layered)))
     return [*filter(None, ranked), *repeats]

@@ -49,6 +49,7 @@ VARIANTS = {
         },
         "the adaptive mix": ({}, replaced(breeder.Mix, "learn", lambda mix, scored: None)),
         "ranking by size": ({}, replaced(survival, "by_loss_and_size", by_loss)),
+        "keeping ties of a coarse fitness": ({}, replaced(survival, "COARSE", 0)),
         "scouts": ({}, replaced(algorithms, "SCOUT_CHILDREN", math.inf)),
         "the scouts' bias": ({}, replaced(growing, "random_biases", unbiased)),
         "restarts": ({"restart": 10**9}, nullcontext),
