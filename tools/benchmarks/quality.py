@@ -25,15 +25,13 @@ def attempts(algorithm, quick, checkout=ROOT):
 
 
 def attempt(name, algorithm, quick):
-    """`algorithm` is an algorithm, the name of one to take with its defaults, or None for random sampling."""
+    """`algorithm` is the name of one to take with its defaults, or None for random sampling."""
     problem, seeds = suite.PROBLEMS[name], range(SEEDS)
     if quick:
         problem, seeds = problem._replace(evaluations=problem.evaluations // 5), range(1)
     if algorithm is None:
         return [suite.sampled(problem, seed) for seed in seeds]
-    if isinstance(algorithm, str):
-        algorithm = getattr(agdsl, algorithm)()
-    return [suite.searched(problem, algorithm, seed) for seed in seeds]
+    return [suite.searched(problem, getattr(agdsl, algorithm)(), seed) for seed in seeds]
 
 
 def results(columns):
